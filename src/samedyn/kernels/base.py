@@ -1,0 +1,148 @@
+"""What every kernel is, and the median heuristic."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from samedyn.arguments import Array, points, positive
+from samedyn.errors import InputError
+
+_MEDIAN_ROWS = 1000
+
+
+class Kernel(ABC):
+    """A positive definite function of two rows. Call it on two arrays for their matrix."""
+
+    @property
+    def characteristic(self) -> bool | None:
+        """Whether an MMD of zero implies equal distributions; None where that is unknown."""
+        return True
+
+    @property
+    def bound(self) -> float | None:
+        """K such that the values span at most [0, K], up to a constant; None if unbounded."""
+        return 1.0
+
+    @property
+    def needs_raw_values(self) -> bool:
+        """Whether shifting or scaling the columns would destroy their meaning."""
+        return False
+
+    def fit(self, sample: Array) -> Self:
+        """This kernel with every open bandwidth set from the rows of `sample`."""
+        return self
+
+    @abstractmethod
+    def matrix(self, x: Array, y: Array) -> Array:
+        """k(x_i, y_j) for a fitted kernel and two (rows, columns) arrays."""
+
+    def __call__(self, x: Any, y: Any = None) -> Array:
+        left = points(x, "x")
+        right = left if y is None else points(y, "y")
+        if left.shape[1] != right.shape[1]:
+            raise InputError(f"x has {left.shape[1]} columns and y has {right.shape[1]}.")
+        return self.fit(left if y is None else np.vstack([left, right])).matrix(left, right)
+
+    def __add__(self, other: "Kernel") -> "Kernel":
+        return Sum((self, other))
+
+
+@dataclass(frozen=True)
+class Sum(Kernel):
+    """k1(x, y) + k2(x, y) + ..., also written `k1 + k2`."""
+
+    parts: tuple[Kernel, ...]
+
+    def __post_init__(self) -> None:
+        if not self.parts or not all(isinstance(part, Kernel) for part in self.parts):
+            raise InputError("A sum takes one or more kernels from samedyn.kernels.")
+
+    @property
+    def characteristic(self) -> bool | None:
+        known = [part.characteristic for part in self.parts]
+        return True if any(known) else None if None in known else False
+
+    @property
+    def bound(self) -> float | None:
+        bounds = [part.bound for part in self.parts]
+        return None if None in bounds else sum(filter(None, bounds))
+
+    @property
+    def needs_raw_values(self) -> bool:
+        return any(part.needs_raw_values for part in self.parts)
+
+    def fit(self, sample: Array) -> Self:
+        return replace(self, parts=tuple(part.fit(sample) for part in self.parts))
+
+    def matrix(self, x: Array, y: Array) -> Array:
+        return np.sum([part.matrix(x, y) for part in self.parts], axis=0)
+
+
+@dataclass(frozen=True)
+class Scaled(Kernel):
+    """A kernel with a length scale. `bandwidth=None` is the median heuristic."""
+
+    bandwidth: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.bandwidth is not None:
+            positive("bandwidth", self.bandwidth)
+
+    @property
+    def width(self) -> float:
+        if self.bandwidth is None:
+            raise InputError("This kernel has no bandwidth yet: give one, or call fit(sample).")
+        return self.bandwidth
+
+    def fit(self, sample: Array) -> Self:
+        if self.bandwidth is not None:
+            return self
+        return replace(self, bandwidth=median_bandwidth(points(sample, "sample")))
+
+
+def squared_distances(x: Array, y: Array) -> Array:
+    """|x_i - y_j|^2 by one matrix product, exactly zero for equal rows."""
+    centre = np.median(y[:: max(1, len(y) // 16)], axis=0)
+    x, y = x - centre, y - centre
+    norms = np.einsum("ij,ij->i", x, x)[:, None] + np.einsum("ij,ij->i", y, y)
+    squares = x @ (-2 * y.T)
+    squares += norms
+    # The product cancels for rows that are close to each other and far from the centre.
+    norms *= 1e-6
+    rows, columns = np.divmod(np.flatnonzero(squares < norms), len(y))
+    squares[rows, columns] = ((x[rows] - y[columns]) ** 2).sum(axis=1)
+    return squares
+
+
+def positive_squared_distances(sample: Array) -> Array:
+    """Squared distances between unequal rows, among at most a thousand rows of `sample`."""
+    if len(sample) > _MEDIAN_ROWS:
+        # A fixed draw: a stride could fall in step with a periodic signal.
+        drawn = sample[np.random.default_rng(0).choice(len(sample), _MEDIAN_ROWS, replace=False)]
+        if (drawn == drawn[0]).all():
+            drawn = np.vstack([drawn[:1], sample[(sample != drawn[0]).any(axis=1)][:_MEDIAN_ROWS]])
+        sample = drawn
+    count = len(sample)
+    if sample.shape[1] > 6:
+        squares = squared_distances(sample, sample)[np.tri(count, k=-1, dtype=bool)]
+    else:  # each row against the half that follows it on a circle: every pair, once
+        squares = np.zeros((count // 2, count))
+        for column in sample.T:
+            gaps = sliding_window_view(np.tile(column, 2), count)[1 : count // 2 + 1] - column
+            squares += np.square(gaps, out=gaps)
+        squares = squares.ravel()[: count * (count - 1) // 2]
+    return squares if squares.all() else squares[squares > 0]
+
+
+def median_bandwidth(sample: Array) -> float:
+    """h with 2 h^2 the median positive squared distance; 1 where all rows are equal."""
+    squares = positive_squared_distances(sample)
+    if not squares.size:
+        return 1.0
+    middle = squares.size // 2
+    squares.partition(middle)  # several times faster than np.median
+    below = squares[middle] if squares.size % 2 else squares[:middle].max()
+    return float(np.sqrt((below + squares[middle]) / 4))
