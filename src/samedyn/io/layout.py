@@ -1,0 +1,146 @@
+"""Where a text table's data starts, and what the lines above it call its columns."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from samedyn.io.dialect import NUMBER
+
+Row = Sequence[str]
+
+MISSING = ["", "na", "n/a", "nan", "-nan", "null", "none", "#n/a", "<na>"]
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[-%1]|.*[°²³/^].*|[munpkMGµ]?(s|m|g|V|A|N|W|J|Pa|Hz|K|T|l|L|Nm|bar|rad|Ohm)|"
+    r"sec|seconds|min|h|deg|degC|C|F|rpm|psi|ppm|dB|a\.?u\.?|units?|counts?|volts?"
+)
+
+
+class Layout:
+    """Judged from the first rows of a file, each split into cells."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.rows = rows
+        body = rows[len(rows) // 2 :]
+        self.width = Counter(map(len, body)).most_common(1)[0][0]
+        columns = [
+            [row[i] for row in body if i < len(row) and row[i].lower() not in MISSING]
+            for i in range(self.width)
+        ]
+        self.filled = [i for i, cells in enumerate(columns) if cells]
+        self.numeric = [i for i in self.filled if _most(columns[i], NUMBER.fullmatch)]
+        self.dated = [i for i in self.filled if _most(columns[i], lambda cell: cell[0].isdigit())]
+        self.is_whole = all(
+            cell.lstrip("-").isdecimal() for i in self.numeric for cell in columns[i]
+        )
+
+    def _count(self, row: Row) -> tuple[int, int]:
+        """Numbers, and words where numbers or dates belong."""
+        cells = {
+            i: row[i]
+            for i in {*self.numeric, *self.dated}
+            if i < len(row) and row[i].lower() not in MISSING
+        }
+        numbers = sum(bool(NUMBER.fullmatch(cells.get(i, ""))) for i in self.numeric)
+        words = [
+            i
+            for i, cell in cells.items()
+            if not (NUMBER.fullmatch(cell) or (i not in self.numeric and cell[0].isdigit()))
+        ]
+        # A word in the first column marks a header or a line of settings, whatever follows it.
+        return numbers, len(words) + len(row) * (0 in words and len(row) > 1)
+
+    def is_data(self, row: Row) -> bool:
+        numbers, words = self._count(row)
+        is_marked_missing = any(cell and cell.lower() in MISSING for cell in row)
+        return numbers > words or (
+            not words
+            and len(row) >= self.width
+            and (is_marked_missing or self.dated != self.numeric)
+        )
+
+    def first_data_row(self) -> int | None:
+        for index, row in enumerate(self.rows):
+            is_full = 2 * self._count(row)[0] >= len(self.numeric) and len(row) > self.numeric[-1]
+            if is_full and self.is_data(row) and not self._is_numbering(row):
+                while (
+                    index
+                    and self.is_data(self.rows[index - 1])
+                    and not self._is_numbering(self.rows[index - 1])
+                ):
+                    if len(self.rows[index - 1]) < self.width:
+                        break
+                    index -= 1
+                return index
+        return None
+
+    def _is_numbering(self, row: Row) -> bool:
+        """0, 1, 2 ... above fractions: the header that pandas writes for unnamed columns."""
+        cells = list(row[1:] if row and not row[0] else row)
+        starts = (0,) if len(cells) < 3 else (0, 1)
+        is_run = any(cells == [str(start + i) for i in range(len(cells))] for start in starts)
+        return is_run and row is self.rows[0] and not self.is_whole
+
+    def names_every_column(self, row: Row) -> bool:
+        return all(i < len(row) and row[i] for i in self.numeric if i or len(self.numeric) == 1)
+
+    def header(self, above: Sequence[Row]) -> tuple[list[str] | None, list[str] | None, int]:
+        """Names, units, and how many of the rows above the data they took."""
+        rows = [self._padded(row) for row in above[-3:]]
+        if (
+            len(rows) == 3
+            and self.width > 2
+            and not any(rows[-1][1:])
+            and all(map(self.names_every_column, rows[:2]))
+        ):
+            return _joined(rows[0], rows[1]), None, 3  # pandas gives the index's name a row
+        if not rows:
+            return None, None, 0
+        last, before = rows[-1], rows[-2] if len(rows) > 1 else []
+        if (
+            before
+            and self.names_every_column(before)
+            and _are_units(last)
+            and not _are_units(before)
+        ):
+            names, _, used = self.header(above[:-1])
+            return names, last, used + 1
+        if not self.names_every_column(last) and sum(map(bool, last)) <= max(
+            1, len(self.numeric) // 2
+        ):
+            return None, None, 0
+        named = [name for name in last if name]
+        if len(set(named)) < len(named) and any(before[1:]):
+            names = _joined(before, last)
+            # Above an index, the first column holds the names of the header rows themselves.
+            is_index = [row[0] for row in self.rows[-2:]] == [
+                str(len(self.rows) - len(above) - k) for k in (2, 1)
+            ]
+            return [""] * is_index + names[is_index:], None, 2
+        return last, None, 1
+
+    def _padded(self, row: Row) -> list[str]:
+        # R leaves out the name of its column of row names.
+        lacks_first = len(row) == self.width - 1 > 0 and self.width - 1 in self.filled and all(row)
+        cells = [""] * (lacks_first and self._counts_rows()) + list(row)
+        return cells + [""] * (self.width - len(cells))
+
+    def _counts_rows(self) -> bool:
+        return all(row[0].isdecimal() for row in self.rows[-3:]) or 0 not in self.numeric
+
+
+def _most(cells: Sequence[str], test: Callable[[str], object]) -> bool:
+    return sum(bool(test(cell)) for cell in cells) > len(cells) / 2
+
+
+def _are_units(row: Row) -> bool:
+    cells = [cell for cell in row if cell]
+    return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) >= len(cells) > 0
+
+
+def _joined(upper: Row, lower: Row) -> list[str]:
+    """Two header rows as one; an empty upper cell continues the one to its left."""
+    names, group = [], ""
+    for top, bottom in zip(upper, lower, strict=False):
+        group = top or group
+        names.append("_".join(filter(None, (group, bottom))))
+    return names

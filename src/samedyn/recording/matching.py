@@ -1,0 +1,66 @@
+"""Putting the channels of several recordings in one order."""
+
+from collections.abc import Sequence
+
+from samedyn.errors import InputError
+from samedyn.phrases import listing
+from samedyn.recording.recording import Recording, channel_key
+from samedyn.recording.views import with_channels
+
+
+def match_channels(
+    runs: Sequence[Recording], *, common: bool = False, wanted: Sequence[str] | None = None
+) -> tuple[list[Recording], list[str]]:
+    """The runs with the same channels in the same order, and notes on what that took.
+
+    The order is that of `wanted`, or else of the first run that has names.
+    """
+    first = next((run for run in runs if not _is_unnamed(run.channels)), runs[0])
+    names = list(wanted or first.channels)
+    owner = "the fitted embedding" if wanted else first.name
+    notes = []
+    if common:
+        shared = [name for name in names if all(_find(name, run) is not None for run in runs)]
+        if not shared:
+            raise InputError(_mismatch(owner, names, runs, "They share no channel."))
+        keys = set(map(channel_key, shared))
+        others = {
+            name: None for run in runs for name in run.channels if channel_key(name) not in keys
+        }
+        if others:
+            notes.append(f"Left out, because not every recording has them: {listing(others)}.")
+        names = shared
+    matched = []
+    for run in runs:
+        found = [index for name in names if (index := _find(name, run)) is not None]
+        if len(set(found)) == len(names) and (common or len(run.channels) == len(names)):
+            matched.append(with_channels(run, found, names))
+        elif len(run.channels) == len(names) and (_is_unnamed(run.channels) or _is_unnamed(names)):
+            matched.append(with_channels(run, range(len(names)), names))
+            notes.append("Channels without names were paired with the others by position.")
+        else:
+            way_out = (
+                "Keep the shared ones with --common (common=True), or pair them in order with "
+                "--columns-a and --columns-b."
+            )
+            raise InputError(_mismatch(owner, names, [run], way_out))
+    return matched, list(dict.fromkeys(notes))
+
+
+def _is_unnamed(channels: Sequence[str]) -> bool:
+    return all(name.isdecimal() for name in channels)
+
+
+def _find(name: str, run: Recording) -> int | None:
+    if name in run.channels:
+        return run.channels.index(name)
+    alike = [i for i, other in enumerate(run.channels) if channel_key(other) == channel_key(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _mismatch(owner: str, names: Sequence[str], runs: Sequence[Recording], way_out: str) -> str:
+    other = next((run for run in runs if list(run.channels) != list(names)), runs[0])
+    return (
+        f"The channels do not match. {owner} has {len(names)}: {listing(names, 12)}. "
+        f"{other.name} has {len(other.channels)}: {listing(other.channels, 12)}. {way_out}"
+    )

@@ -1,0 +1,148 @@
+"""One run of a system."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from copy import copy
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from samedyn.arguments import Array, first_unusable, numbers, positive, whole_number
+from samedyn.errors import InputError
+from samedyn.phrases import listing
+from samedyn.recording.stored import Stored, is_dask, is_lazy
+
+MOST_CHANNELS = 2000
+
+
+class Recording:
+    """One run: `values` of shape (time,) or (time, channels), checked once.
+
+    `step` is the time between rows in seconds, where known. `breaks` are the rows at which a
+    new segment starts after a gap; segments of one run are not taken to be independent.
+    Memory-mapped, HDF5 and Dask arrays stay where they are, and are checked as they are read.
+    """
+
+    def __init__(
+        self,
+        values: Any,
+        *,
+        channels: Sequence[str] | None = None,
+        step: float | None = None,
+        breaks: Sequence[int] = (),
+        name: str = "recording",
+        notes: Sequence[str] = (),
+    ) -> None:
+        self.name = name
+        self.notes = tuple(notes)
+        self.step = None if step is None else positive("step", step)
+        self._lazy = is_lazy(values)
+        self._source = _as_source(values, name)
+        count = _count_channels(self._source.shape, name)
+        self.channels = _checked_names(channels, count, name)
+        self.breaks = tuple(whole_number("breaks", row) for row in breaks)
+        if any(a >= b for a, b in pairwise((*self.breaks, len(self)))):
+            raise InputError(f"{name}: breaks must be rising row numbers below {len(self)}.")
+        self._origins = (0, *self.breaks)  # where each segment starts in the user's numbering
+        self.time_column: str | None = None
+        self._columns: list[int] | None = None
+        self._rescaling: tuple[Array, Array] | None = None
+        if not self._lazy:
+            self._check(self.values)
+
+    def __len__(self) -> int:
+        return int(self._source.shape[0])
+
+    def __repr__(self) -> str:
+        return f"<Recording {self.name!r}: {len(self):,} rows of {listing(self.channels)}>"
+
+    @property
+    def values(self) -> Array:
+        """All rows as a (time, channels) float64 array, loaded if they are not in memory."""
+        values = np.asarray(self._source, dtype=float)
+        if values.ndim == 1:
+            values = values[:, None]
+        if self._columns is not None:
+            values = values[:, self._columns]
+        if self._lazy:
+            self._check(values)
+        if self._rescaling is not None:
+            values = (values - self._rescaling[0]) / self._rescaling[1]
+        return values
+
+    @property
+    def segments(self) -> list[tuple[int, int]]:
+        """Start and stop of each stretch without a gap."""
+        return list(pairwise((0, *self.breaks, len(self))))
+
+    def _check(self, values: Array) -> None:
+        if found := first_unusable(values):
+            row, column, kind = found
+            raise InputError(
+                f"{self.name}: row {self._row_number(row)}, column {self.channels[column]} is "
+                f"{kind}. Repair or cut those rows, or pass the stretches between them as "
+                "segments: sd.Recording(values, breaks=...)."
+            )
+
+    def _row_number(self, row: int) -> int:
+        segment = bisect_right(self.breaks, row)
+        return self._origins[segment] + row - (self.breaks[segment - 1] if segment else 0)
+
+    def _changed(self, **fields: Any) -> "Recording":
+        """A copy that skips the checks, for views of rows that have passed them."""
+        changed = copy(self)
+        vars(changed).update(fields)
+        return changed
+
+
+def _as_source(values: Any, name: str) -> Any:
+    if not is_lazy(values):
+        return numbers(values, name)
+    if getattr(values, "dtype", np.dtype(float)).kind not in "biuf":
+        raise InputError(f"{name} must hold real numbers, not {values.dtype}.")
+    if np.isnan(values.shape).any():
+        raise InputError(f"{name} has unknown chunk sizes; call compute_chunk_sizes() first.")
+    if isinstance(values, np.memmap | Stored) or is_dask(values) or not values.shape:
+        return values
+    return Stored(values, range(values.shape[0]))
+
+
+def _count_channels(shape: tuple[int, ...], name: str) -> int:
+    if len(shape) not in (1, 2):
+        raise InputError(f"{name} must have shape (time,) or (time, channels), not {shape}.")
+    if 0 in shape:
+        raise InputError(f"{name} is empty: its shape is {shape}.")
+    count = shape[1] if len(shape) == 2 else 1
+    if count > MOST_CHANNELS:
+        raise InputError(
+            f"{name} has {count:,} channels of {shape[0]:,} rows; the limit is {MOST_CHANNELS:,} "
+            "channels. If time runs along the rows of the array, transpose it; if it holds "
+            "chains by draws, pass x[:, :, None]."
+        )
+    return count
+
+
+def looks_transposed(rows: int, columns: int) -> bool:
+    return columns >= 20 and columns > 2 * rows > 0
+
+
+def channel_key(name: str) -> str:
+    """Names match across letter case and stray spaces."""
+    return "".join(name.split()).casefold()
+
+
+def numbered(count: int) -> tuple[str, ...]:
+    return tuple(str(number) for number in range(1, count + 1))
+
+
+def _checked_names(channels: Sequence[str] | None, count: int, name: str) -> tuple[str, ...]:
+    if channels is None:
+        return numbered(count)
+    names = tuple(str(channel).strip() for channel in channels)
+    if len(names) != count:
+        raise InputError(f"{name} has {count} channels but {len(names)} channel names.")
+    if repeated := [channel for channel, times in Counter(names).items() if times > 1]:
+        raise InputError(f"{name} has more than one channel called {listing(repeated)}.")
+    return names

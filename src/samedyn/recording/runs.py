@@ -1,0 +1,52 @@
+"""From whatever a caller passes as one side to a list of runs."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from samedyn.arguments import numbers
+from samedyn.errors import InputError
+from samedyn.recording.assembly import assemble
+from samedyn.recording.frames import from_pandas, from_polars, from_xarray
+from samedyn.recording.recording import Recording, looks_transposed
+from samedyn.recording.stored import is_lazy
+from samedyn.recording.table import Selection, Table
+
+
+def as_runs(data: Any, name: str) -> list[Recording]:
+    if isinstance(data, Recording):
+        return [data]
+    if isinstance(data, str | os.PathLike):
+        raise InputError(f"{name} is a path. Read it first, with sd.read or sd.read_runs.")
+    library = type(data).__module__.partition(".")[0]
+    if library == "pandas":
+        return _from_tables([from_pandas(data, name)])
+    if library == "polars":
+        return _from_tables([from_polars(data, name)])
+    if library == "xarray":
+        return _from_tables(from_xarray(data, name))
+    if isinstance(data, list | tuple) and data and not np.isscalar(data[0]):
+        return _from_list(data, name)
+    array = data if is_lazy(data) else numbers(data, name)
+    if len(array.shape) == 3 and array.shape[0]:
+        return [Recording(run, name=f"{name}[{index}]") for index, run in enumerate(array)]
+    if len(array.shape) == 2 and looks_transposed(*array.shape):
+        raise InputError(
+            f"{name} has shape {array.shape}, and two dimensions mean time by channels. If these "
+            f"are chains by draws, pass {name}[:, :, None]; if channels by time, pass {name}.T; "
+            f"if it is right as it is, pass sd.Recording({name})."
+        )
+    return [Recording(array, name=name)]
+
+
+def _from_list(items: Any, name: str) -> list[Recording]:
+    if all(isinstance(item, list | tuple) for item in items) and len(items) > len(items[0]):
+        is_table = len({len(item) for item in items}) == 1 and all(map(np.isscalar, items[0]))
+        if is_table:  # nested lists read as NumPy reads them, unless the runs are long
+            return as_runs(numbers(items, name), name)
+    return [run for index, item in enumerate(items) for run in as_runs(item, f"{name}[{index}]")]
+
+
+def _from_tables(tables: list[Table]) -> list[Recording]:
+    return [run for table in tables for run in assemble(table, Selection(transpose=False))[""]]

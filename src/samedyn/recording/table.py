@@ -1,0 +1,110 @@
+"""A table as it was found, and the caller's choices about how to read it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Any
+
+from samedyn.arguments import Array, numbers, one_of, positive
+from samedyn.errors import InputError
+from samedyn.phrases import listing
+from samedyn.recording.recording import channel_key, numbered
+
+Columns = str | int | Sequence[str | int] | None
+HEAD_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of any type. A table too large to load holds its first rows, and `stored` all."""
+
+    name: str
+    columns: list[Array]
+    header: Sequence[str] | None = None
+    units: Sequence[str] | None = None
+    step: float | None = None
+    breaks: Sequence[int] = ()
+    notes: Sequence[str] = ()
+    stored: Any = None
+
+    @property
+    def names(self) -> Sequence[str]:
+        return self.header or numbered(len(self.columns))
+
+    @property
+    def rows(self) -> int:
+        if self.stored is not None:
+            return int(self.stored.shape[0])
+        return len(self.columns[0]) if self.columns else 0
+
+    def find(self, wanted: Columns) -> dict[int, bool]:
+        """The columns meant by names, patterns or 1-based numbers, and if each was named itself."""
+        if wanted is None:
+            return {}
+        keys = [channel_key(name) for name in self.names]
+        if isinstance(wanted, str) and channel_key(wanted) not in keys:
+            wanted = wanted.split(",")
+        found: dict[int, bool] = {}
+        for item in map(str, [wanted] if isinstance(wanted, str | int) else wanted):
+            key = channel_key(item)
+            exact = [i for i, name in enumerate(self.names) if name == item.strip()]
+            exact = exact or [i for i, other in enumerate(keys) if other == key]
+            if not exact and key.isdecimal() and 1 <= int(key) <= len(keys):
+                exact = [int(key) - 1]
+            matches = exact or [i for i, other in enumerate(keys) if fnmatchcase(other, key)]
+            if not matches:
+                raise NoSuchColumn(
+                    f"{self.name} has no column {item.strip()!r}. Its {len(keys)} columns are "
+                    f"{listing(self.names, 40)}."
+                )
+            found |= {index: bool(exact) or found.get(index, False) for index in matches}
+        return found
+
+    def find_one(self, wanted: str | int) -> int:
+        found = self.find([wanted])
+        if len(found) > 1:
+            raise InputError(f"{self.name}: {wanted!r} matches more than one column.")
+        return next(iter(found))
+
+
+class NoSuchColumn(InputError):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """The options of `read` that apply to every format."""
+
+    columns: Columns = None
+    exclude: Columns = None
+    rows: slice | str | None = None
+    rate: float | None = None
+    time_column: str | int | None = None
+    missing: str = "error"
+    missing_value: float | Sequence[float] | None = None
+    transpose: bool | None = None
+    run_column: str | int | None = None
+    split_by: str | int | None = None
+    window: slice = field(init=False)
+
+    def __post_init__(self) -> None:
+        one_of("missing", self.missing, ("error", "split"))
+        if self.rate is not None:
+            positive("rate", self.rate)
+        object.__setattr__(self, "window", _as_slice(self.rows))
+
+    @property
+    def markers(self) -> Array:
+        return numbers([] if self.missing_value is None else self.missing_value, "missing_value")
+
+
+def _as_slice(rows: slice | str | None) -> slice:
+    try:
+        if isinstance(rows, str):
+            start, stop = (int(end) if end.strip() else None for end in rows.split(":"))
+            return slice(start, stop)
+        if rows is None or rows.indices(1)[2] == 1:
+            return rows or slice(None)
+    except (ValueError, TypeError, AttributeError):
+        pass
+    raise InputError(f"rows must be START:STOP, such as 100:5000, 160: or :-10; not {rows!r}.")
