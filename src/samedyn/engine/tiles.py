@@ -1,0 +1,62 @@
+"""Kernel values against a fixed set of points, a cache-sized tile at a time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from samedyn.arguments import Array
+from samedyn.kernels import Gaussian, Kernel
+
+TILE_VALUES = 96_000  # in float32, most of a 512 kB second-level cache
+
+# The exponent is a difference of squared norms, so its float32 error is 1e-7 of their size.
+_LARGEST_SAFE_NORM = 400.0
+
+
+class Tiles:
+    """k(points, rows) for each of `kernels`, stacked. Rows come as (columns, rows).
+
+    Gaussian kernels on centred points take one float32 matrix product and `exp` in place.
+    """
+
+    def __init__(
+        self, kernels: Sequence[Kernel], points: Array, *, precision: type = np.float32
+    ) -> None:
+        self.kernels = tuple(kernels)
+        self.points = points
+        self.size = len(points) * len(kernels)
+        self.exponents: Array | None = None
+        widths = [kernel.width for kernel in kernels if isinstance(kernel, Gaussian)]
+        if len(widths) < len(kernels):
+            return
+        self.unit = min(widths)
+        self.centre = np.median(points, axis=0)
+        scaled = (points - self.centre) / self.unit
+        norms = (scaled**2).sum(axis=1, keepdims=True)
+        if norms.max() < 1e3 * _LARGEST_SAFE_NORM:
+            terms = np.hstack([scaled, -norms / 2, np.full_like(norms, -0.5)])
+            stacked = np.vstack([terms * (self.unit / width) ** 2 for width in widths])
+            self.exponents = stacked.astype(
+                precision if norms.max() < _LARGEST_SAFE_NORM else float
+            )
+
+    def prepare(self, rows: Array) -> Array:
+        """The form of `rows` whose column slices `evaluate` takes."""
+        if self.exponents is None:
+            return rows
+        prepared = np.empty((len(rows) + 2, rows.shape[1]), self.exponents.dtype)
+        scaled = rows - self.centre[:, None]
+        scaled *= 1 / self.unit
+        np.clip(scaled, -1e15, 1e15, out=prepared[:-2], casting="same_kind")
+        prepared[-2] = 1
+        np.einsum("ij,ij->j", prepared[:-2], prepared[:-2], out=prepared[-1])
+        return prepared
+
+    def evaluate(self, prepared: Array) -> Array:
+        if self.exponents is None:
+            return np.vstack([kernel.matrix(self.points, prepared.T) for kernel in self.kernels])
+        values = self.exponents @ prepared
+        return np.exp(values, out=values)
+
+    def __call__(self, rows: Array) -> Array:
+        return self.evaluate(self.prepare(rows))

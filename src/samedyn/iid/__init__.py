@@ -1,0 +1,1 @@
+"""Kernel statistics and tests for independent rows."""
