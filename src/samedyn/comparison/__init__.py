@@ -1,0 +1,1 @@
+"""Tests for whether recordings come from the same system."""

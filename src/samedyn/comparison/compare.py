@@ -1,0 +1,130 @@
+"""The main job: do two sets of recordings come from the same dynamical system?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from samedyn.arguments import Seed, integer_seed
+from samedyn.comparison.by_rotation import by_rotation
+from samedyn.comparison.by_runs import by_runs
+from samedyn.comparison.by_thinning import by_thinning
+from samedyn.comparison.conclusion import Analysis, conclude
+from samedyn.comparison.options import Options
+from samedyn.comparison.preparation import Preparation, constant_values, only_channels
+from samedyn.comparison.result import Comparison
+from samedyn.comparison.ruler import Ruler
+from samedyn.comparison.tolerance import Like, Shift, learnt_tolerance, shift_tolerance
+from samedyn.embedding import Embedding
+from samedyn.engine.workers import single_threaded_blas
+from samedyn.iid.significance import warn_if_blind
+from samedyn.kernels.algebraic import as_kernel
+from samedyn.phrases import listing
+
+
+def compare(
+    x: Any,
+    y: Any,
+    *,
+    method: str = "auto",
+    dynamics: bool | Sequence[int] = False,
+    tolerance: float | Shift | Like | None = None,
+    paired: bool = False,
+    alpha: float = 0.05,
+    kernel: object = None,
+    standardize: bool = True,
+    embedding: Embedding | None = None,
+    burn_in: int = 0,
+    lag: int | None = None,
+    bound: bool = False,
+    centre_each: bool = False,
+    scale_each: bool = False,
+    common: bool = False,
+    resample: bool = False,
+    rng: Seed = None,
+) -> Comparison:
+    """Test whether `x` (side A, the reference) and `y` (side B) come from one system.
+
+    Each side is an array of shape (time,), (time, channels) or (runs, time, channels), a data
+    frame, an xarray object, a `Recording`, or a list of those, one for each independent run.
+
+    - `method`: "rotation", "thinning" (the paper's), "runs" (permutes whole runs), or "auto",
+      which takes "runs" where there are enough and "rotation" otherwise.
+    - `dynamics`: also compare how the systems move; True, or the delays in rows.
+    - `tolerance`: the distance that matters, as a number, a `Shift` or a `Like`. The verdict
+      can then be `equivalent`, and the embedding is fitted to `x` alone.
+    - `paired`: run i of `x` and run i of `y` are the same subject.
+    - `kernel`, `standardize`: the kernel, and whether channels are put on one scale first.
+    - `embedding`: from an earlier result; it fixes channels, scale, delays and kernel.
+    - `burn_in`: rows to drop from the start of every run.
+    - `lag`, `bound`: for thinning, fix a*, and use the finite-sample bound of Theorem 3.
+    - `centre_each`, `scale_each`: take out each recording's own mean or standard deviation.
+    - `common`: keep only the channels that all recordings have.
+    - `resample`: bring recordings of different rates to the slowest.
+    """
+    options = {name: value for name, value in locals().items() if name not in ("x", "y")}
+    return analyse(x, y, Options(**options)).result
+
+
+def analyse(x: Any, y: Any, options: Options) -> Analysis:
+    """`compare`, keeping the evidence for pictures."""
+    seed = integer_seed(options.rng)
+    rng, alpha, given = np.random.default_rng(seed), float(options.alpha), options.embedding
+    kernel = None if options.kernel is None else as_kernel(options.kernel)
+    ruler = Ruler(
+        options.dynamics, kernel, options.standardize, given, options.tolerance is not None
+    )
+    sides, notes = _prepared(x, y, options, ruler)
+    method = options.method_for(len(sides[0]), len(sides[1]))
+    if options.paired and method != "runs":
+        notes.append("There are too few pairs to permute, so the rotation test was used.")
+
+    with single_threaded_blas():
+        evidence = ruler.gather(sides[:2], rng)
+        if method != "thinning" or options.bound:  # otherwise mmd_test warns
+            warn_if_blind(evidence.embedding.kernel)
+        # A kernel of the caller's choice defines the question, so nothing else may decide it.
+        use_channels = len(evidence.embedding.kernels) > 1
+        if method == "runs":
+            outcome = by_runs(evidence, options.paired, alpha, use_channels, rng)
+        else:
+            outcome = by_rotation(
+                evidence, partial(ruler.narrowed, evidence), alpha, use_channels, rng
+            )
+        if method == "thinning":
+            outcome = by_thinning(evidence, outcome, options.lag, options.bound, alpha, rng)
+
+        tolerance = options.tolerance
+        if isinstance(tolerance, Shift):
+            tolerance = shift_tolerance(tolerance, evidence)
+        elif isinstance(tolerance, Like):
+            tolerance = learnt_tolerance(sides[2], evidence, alpha, rng)
+        outcome = replace(outcome, notes=(*notes, *outcome.notes))
+        return conclude(evidence, outcome, method, alpha, tolerance and float(tolerance), seed)
+
+
+def _prepared(x: Any, y: Any, options: Options, ruler: Ruler) -> tuple[list[Any], list[str]]:
+    """The runs of both sides, and of what is called normal, without idle channels."""
+    given = options.embedding
+    preparation = Preparation(
+        options.burn_in,
+        options.centre_each,
+        options.scale_each,
+        options.common,
+        options.resample,
+        len(given.delays) > 1 if given else options.dynamics is not False,
+    )
+    groups = {"x": x, "y": y}
+    if isinstance(options.tolerance, Like):
+        groups["like"] = options.tolerance.recordings
+    sides, notes = preparation.apply(groups, given.channels if given else None)
+    if given or not ruler.allows_dropping_channels:
+        return sides, notes
+    is_idle = constant_values(sides[0]) == constant_values(sides[1])
+    if is_idle.any() and not is_idle.all():
+        names = listing(np.array(sides[0][0].channels)[is_idle])
+        notes.append(f"Left out, because constant and equal on both sides: {names}.")
+        sides = only_channels(sides, np.flatnonzero(~is_idle).tolist())
+    return sides, notes

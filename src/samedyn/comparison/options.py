@@ -1,0 +1,71 @@
+"""The options of a comparison, and which of them go together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from samedyn.arguments import Seed, level, one_of, positive, whole_number
+from samedyn.comparison.by_runs import LEAST_PAIRS, LEAST_RUNS, smallest_pvalue
+from samedyn.comparison.calibration import SMALLEST_ALPHA
+from samedyn.comparison.tolerance import Like, Shift
+from samedyn.embedding import Embedding
+from samedyn.errors import InputError
+
+METHODS = ("auto", "rotation", "thinning", "runs")
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of `compare`, checked."""
+
+    method: str = "auto"
+    dynamics: bool | Sequence[int] = False
+    tolerance: float | Shift | Like | None = None
+    paired: bool = False
+    alpha: float = 0.05
+    kernel: object = None
+    standardize: bool = True
+    embedding: Embedding | None = None
+    burn_in: int = 0
+    lag: int | None = None
+    bound: bool = False
+    centre_each: bool = False
+    scale_each: bool = False
+    common: bool = False
+    resample: bool = False
+    rng: Seed = None
+
+    def __post_init__(self) -> None:
+        one_of("method", self.method, METHODS)
+        if level(self.alpha) < SMALLEST_ALPHA:
+            raise InputError(
+                f"alpha is {self.alpha:g}, but the draws resolve no p-value under {SMALLEST_ALPHA:g}."
+            )
+        if not isinstance(self.tolerance, Shift | Like | None):
+            positive("tolerance", self.tolerance)
+        if self.lag is not None:
+            whole_number("lag", self.lag)
+        if self.thins and self.method not in ("auto", "thinning"):
+            raise InputError(f"lag and bound belong to thinning, not to method {self.method!r}.")
+        if self.paired and self.thins:
+            raise InputError("Thinning pools the rows of all runs, so it cannot be paired.")
+        if not isinstance(self.embedding, Embedding | None):
+            raise InputError("embedding must be the .embedding of an earlier result.")
+        if self.embedding and self.kernel is not None:
+            raise InputError("An embedding has its own kernel; give one or the other.")
+        if self.embedding and self.dynamics is not False and len(self.embedding.delays) == 1:
+            raise InputError(
+                "This embedding was fitted without dynamics, so it cannot compare them."
+            )
+
+    @property
+    def thins(self) -> bool:
+        return self.method == "thinning" or self.lag is not None or self.bound
+
+    def method_for(self, runs_x: int, runs_y: int) -> str:
+        if self.paired and runs_x != runs_y:
+            raise InputError(f"Pairs need as many runs on each side, not {runs_x} and {runs_y}.")
+        if self.thins or self.method != "auto":
+            return "thinning" if self.thins else self.method
+        is_enough = min(runs_x, runs_y) >= (LEAST_PAIRS if self.paired else LEAST_RUNS)
+        can_reject = smallest_pvalue(runs_x, runs_y, self.paired) <= self.alpha
+        return "runs" if is_enough and can_reject else "rotation"

@@ -1,0 +1,69 @@
+"""The answer to a comparison."""
+
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
+from typing import Any
+
+from samedyn.embedding import Embedding
+
+
+class Verdict(StrEnum):
+    """`not_distinguished` is no proof of sameness; only `equivalent`, with a tolerance, is."""
+
+    DIFFERENT = "different"
+    NOT_DISTINGUISHED = "not_distinguished"
+    EQUIVALENT = "equivalent"
+    INCONCLUSIVE = "inconclusive"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """What `compare` found. Pairs of values are for side A (`x`) and side B (`y`).
+
+    - `verdict`, `reason`: the answer, and why, in words to act on.
+    - `pvalue`: of the null of no difference; 1 where no test could be trusted.
+    - `method`, `question` ("distribution" or "dynamics"), `alpha`, `seed`: what was run.
+    - `rows`, `runs`, `effective_samples`: the data, and how many independent rows or runs it
+      was worth.
+    - `distance`, `interval`: the MMD in `embedding`'s kernel and its 1 - alpha interval; None
+      where the data cannot support them.
+    - `shift`: the move of one channel, in standard deviations, that gives the same distance;
+      None where no move up to 2.5 does.
+    - `halves`: the distance between the two halves of each side.
+    - `tolerance`: the distance that was to count as a difference, if any.
+    - `channel_pvalues`: adjusted for the number of channels, smallest first.
+    - `changes`: how the channels that differ do so, in words.
+    - `lag`: the a* of thinning, in rows.
+    - `suggested_burn_in`: rows to drop, where a start-up transient was seen.
+    - `notes`: caveats, and what was left out.
+    """
+
+    verdict: Verdict
+    reason: str
+    pvalue: float
+    method: str
+    question: str
+    alpha: float
+    seed: int
+    rows: tuple[int, int]
+    runs: tuple[int, int]
+    effective_samples: tuple[float, float]
+    distance: float | None = None
+    interval: tuple[float, float] | None = None
+    shift: float | None = None
+    halves: tuple[float, float] | None = None
+    tolerance: float | None = None
+    channel_pvalues: dict[str, float] = field(default_factory=dict)
+    changes: dict[str, str] = field(default_factory=dict)
+    lag: int | None = None
+    suggested_burn_in: int | None = None
+    notes: tuple[str, ...] = ()
+    embedding: Embedding = field(repr=False, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values for JSON, with a `schema` number."""
+        plain: dict[str, Any] = {"schema": 1}
+        for name in (entry.name for entry in fields(self)):
+            value = getattr(self, name)
+            plain[name] = list(value) if isinstance(value, tuple) else value
+        return plain | {"verdict": self.verdict.value, "embedding": self.embedding.to_dict()}

@@ -1,0 +1,70 @@
+"""Choosing the delays at which rows are stacked with their past."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from samedyn.arguments import Array, whole_number
+from samedyn.embedding.scale import bounded, robust_scale
+from samedyn.engine.rows import stretch
+from samedyn.errors import InputError
+from samedyn.recording import Recording
+
+_MOST_DELAYS = 32
+
+
+def autocorrelation(rows: Array) -> Array:
+    """Of each channel at lags up to half the rows; zero for a constant channel."""
+    centre, scale = robust_scale(rows)
+    z = bounded((rows - centre) / scale)
+    spectrum = np.fft.rfft(z - z.mean(axis=0), 2 * len(z), axis=0)
+    covariance = np.fft.irfft(np.abs(spectrum) ** 2, axis=0)[: len(z) // 2 + 1]
+    return covariance / np.maximum(covariance[0], 1e-300)
+
+
+def resolve_delays(dynamics: object, runs: Sequence[Recording]) -> tuple[int, ...]:
+    """The delays, starting at 0, that a `dynamics=` argument stands for."""
+    if isinstance(dynamics, bool | np.bool_):
+        delays = _from_data(runs) if dynamics else (0,)
+    elif isinstance(dynamics, Iterable) and not isinstance(dynamics, str):
+        delays = tuple(sorted({0, *(whole_number("A delay", delay, 0) for delay in dynamics)}))
+    else:
+        raise InputError(f"dynamics must be True, False or a list of delays, not {dynamics!r}.")
+    if len(delays) > _MOST_DELAYS:
+        raise InputError(f"At most {_MOST_DELAYS} delays can be stacked; {len(delays)} were given.")
+    require_reach(runs, delays)
+    return delays
+
+
+def require_reach(runs: Sequence[Recording], delays: Sequence[int]) -> None:
+    for run in runs:
+        if _longest_segment(run) <= max(delays):
+            raise InputError(
+                f"{run.name} has no stretch longer than {_longest_segment(run)} rows, too few "
+                f"for a delay of {max(delays)} rows."
+            )
+
+
+def _longest_segment(run: Recording) -> int:
+    return max(stop - start for start, stop in run.segments)
+
+
+def _from_data(runs: Sequence[Recording]) -> tuple[int, ...]:
+    """Three delays, from well inside the fastest time scale to past the slowest."""
+    some = runs[:: max(1, len(runs) // 32)]
+    times = np.median([_decay_times(stretch(run, 2**15)) for run in some], axis=0)
+    longest = max(1, min(map(_longest_segment, runs)) // 10)
+    first = min(max(1.0, np.quantile(times, 0.25) / 4), longest / 4)
+    last = min(max(4.0, 3 * np.quantile(times, 0.75)), longest)
+    return tuple(sorted({0, *(max(1, round(delay)) for delay in np.geomspace(first, last, 3))}))
+
+
+def _decay_times(rows: Array) -> Array:
+    """When each channel has lost 1 - 1/e of the correlation that outlasts measurement noise."""
+    correlation = autocorrelation(rows)
+    if len(correlation) < 3:
+        return np.ones(rows.shape[1])
+    start = np.minimum(1, 2 * correlation[1] - correlation[2])
+    start = np.where(correlation[1] > 4 / np.sqrt(len(rows)), np.maximum(start, correlation[1]), 1)
+    fallen = correlation < start / np.e
+    return np.where(fallen.any(axis=0), np.maximum(1, fallen.argmax(axis=0)), len(correlation))

@@ -1,0 +1,98 @@
+"""The fitted ruler."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from samedyn.arguments import Array
+from samedyn.embedding.scale import robust_scale
+from samedyn.kernels import Gaussian, Kernel
+from samedyn.kernels.base import positive_squared_distances
+from samedyn.kernels.stationary import Stationary
+
+LANDMARKS = 96
+_BANDWIDTH_ROWS = 400
+_NARROW = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    """How rows become features. Pass it back as `embedding=` to keep distances in one unit.
+
+    Each row becomes (row - `centre`) / `scale`, is stacked with its copies at `delays`, and is
+    compared with the `landmarks` through each of `kernels`. Distances use the first, `kernel`.
+    """
+
+    channels: tuple[str, ...]
+    centre: Array
+    scale: Array
+    delays: tuple[int, ...]
+    kernels: tuple[Kernel, ...]
+    landmarks: Array
+
+    @property
+    def kernel(self) -> Kernel:
+        return self.kernels[0]
+
+    def to_dict(self) -> dict[str, Any]:
+        """A description in plain values, without the landmarks."""
+        return {
+            "channels": list(self.channels),
+            "centre": self.centre.tolist(),
+            "scale": self.scale.tolist(),
+            "delays": list(self.delays),
+            "kernel": type(self.kernel).__name__,
+            "bandwidth": getattr(self.kernel, "bandwidth", None),
+            "landmarks": len(self.landmarks),
+        }
+
+
+def fit_embedding(
+    sample: Array,
+    channels: Sequence[str],
+    delays: Sequence[int],
+    *,
+    kernel: Kernel | None = None,
+    standardize: bool = True,
+    landmarks: int = LANDMARKS,
+) -> Embedding:
+    """From rows in random order, of shape (rows, delays, channels)."""
+    centre, scale = robust_scale(sample[:, 0])
+    needs_raw_values = kernel is not None and kernel.needs_raw_values
+    if needs_raw_values or not standardize:
+        scale = np.ones_like(scale)
+        if not isinstance(kernel, Stationary | None):
+            centre = np.zeros_like(centre)
+    points = standardized(sample, centre, scale)
+    kernels = _default_kernels(points) if kernel is None else (kernel.fit(points),)
+    chosen = _distinct(points, landmarks)
+    return Embedding(tuple(channels), centre, scale, tuple(delays), kernels, chosen)
+
+
+def standardized(sample: Array, centre: Array, scale: Array) -> Array:
+    """Rows of shape (rows, delays, channels) as the points that the kernel sees."""
+    return np.clip((sample - centre) / scale, -1e100, 1e100).reshape(len(sample), -1)
+
+
+def _default_kernels(points: Array) -> tuple[Kernel, ...]:
+    """A narrow Gaussian, which sees shape, and the median heuristic's, which sees the bulk."""
+    squares = positive_squared_distances(_varied(points, _BANDWIDTH_ROWS))
+    near, median = np.quantile(squares, [0.02, 0.5]) if squares.size else (2.0, 2.0)
+    # With many channels all rows are about equally far apart, and a narrow kernel sees nothing.
+    narrow = max(_NARROW**2 * median, min(near / 2, median))
+    return Gaussian(float(np.sqrt(narrow / 2))), Gaussian(float(np.sqrt(median / 2)))
+
+
+def _varied(points: Array, count: int) -> Array:
+    return points[:count] if (points[:count] != points[0]).any() else _distinct(points, count)
+
+
+def _distinct(points: Array, count: int) -> Array:
+    first: dict[bytes, Array] = {}
+    for point in points:
+        first.setdefault(point.tobytes(), point)
+        if len(first) == count:
+            break
+    return np.array(list(first.values()))

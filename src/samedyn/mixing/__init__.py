@@ -1,0 +1,1 @@
+"""How fast dependence between rows decays."""
