@@ -1,0 +1,99 @@
+"""Do these recordings come from the same dynamical system?
+
+Start with `compare`. Names load on first use, so that importing the package is quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from samedyn.errors import InputError, NotCharacteristicWarning
+
+if TYPE_CHECKING:
+    from samedyn import kernels, plot, systems, testing
+    from samedyn.comparison.compare import compare
+    from samedyn.comparison.result import Comparison, Verdict
+    from samedyn.comparison.tolerance import Like, Shift
+    from samedyn.embedding.embedding import Embedding
+    from samedyn.iid.functions import Coco, coco, hsic_witness, witness
+    from samedyn.iid.hsic import dhsic, hsic
+    from samedyn.iid.hsic_test import dhsic_test, hsic_test
+    from samedyn.iid.mmd import mmd2, mmd2_fourier, mmd2_variance
+    from samedyn.iid.mmd_test import mmd_test
+    from samedyn.iid.significance import Significance
+    from samedyn.io.read import read, read_groups, read_runs
+    from samedyn.mixing.checks import (
+        Independence,
+        approximate_independence,
+        joint_independence_test,
+    )
+    from samedyn.mixing.mixing_time import Mixing, mixing_time
+    from samedyn.recording.recording import Recording
+
+__version__ = "0.1.0"
+__all__ = [
+    "Coco",
+    "Comparison",
+    "Embedding",
+    "Independence",
+    "InputError",
+    "Like",
+    "Mixing",
+    "NotCharacteristicWarning",
+    "Recording",
+    "Shift",
+    "Significance",
+    "Verdict",
+    "approximate_independence",
+    "coco",
+    "compare",
+    "dhsic",
+    "dhsic_test",
+    "hsic",
+    "hsic_test",
+    "hsic_witness",
+    "joint_independence_test",
+    "kernels",
+    "mixing_time",
+    "mmd2",
+    "mmd2_fourier",
+    "mmd2_variance",
+    "mmd_test",
+    "plot",
+    "read",
+    "read_groups",
+    "read_runs",
+    "systems",
+    "testing",
+    "witness",
+]
+
+_MODULES = ["kernels", "plot", "systems", "testing"]
+_NAMES = {
+    "comparison.compare": ["compare"],
+    "comparison.result": ["Comparison", "Verdict"],
+    "comparison.tolerance": ["Like", "Shift"],
+    "embedding.embedding": ["Embedding"],
+    "iid.functions": ["Coco", "coco", "hsic_witness", "witness"],
+    "iid.hsic": ["dhsic", "hsic"],
+    "iid.hsic_test": ["dhsic_test", "hsic_test"],
+    "iid.mmd": ["mmd2", "mmd2_fourier", "mmd2_variance"],
+    "iid.mmd_test": ["mmd_test"],
+    "iid.significance": ["Significance"],
+    "io.read": ["read", "read_groups", "read_runs"],
+    "mixing.checks": ["Independence", "approximate_independence", "joint_independence_test"],
+    "mixing.mixing_time": ["Mixing", "mixing_time"],
+    "recording.recording": ["Recording"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"samedyn.{name}")
+    for module, names in _NAMES.items():
+        if name in names:
+            return getattr(import_module(f"samedyn.{module}"), name)
+    raise AttributeError(f"module 'samedyn' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,169 @@
+"""`samedyn compare`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import samedyn as sd
+from samedyn.cli.reading import Force, Json, Reading, Seed, text_option
+
+_EXIT_CODES = {"different": 1, "inconclusive": 3}
+_COLOURS = {"different": "red", "inconclusive": "yellow", "equivalent": "green"}
+
+OnlyA = Annotated[str | None, text_option("For side A only.", "...")]
+OnlyB = Annotated[str | None, text_option("For side B only.", "...")]
+
+
+def compare(
+    a: Annotated[str, Argument(help="The reference: a file, a folder or a quoted pattern.")],
+    b: Annotated[
+        str | None, Argument(help="The other side. Leave it out to take both from A.")
+    ] = None,
+    *,
+    dynamics: Annotated[
+        bool, Option("--dynamics", help="Also compare how the systems move.")
+    ] = False,
+    delays: Annotated[
+        str | None, text_option("Compare dynamics at these delays, in rows.", "1,4,16")
+    ] = None,
+    tolerance: Annotated[
+        str | None, text_option("The distance that matters, or a shift such as 0.3sd.", "0.1|0.3sd")
+    ] = None,
+    like: Annotated[
+        list[str] | None, text_option("Learn the tolerance from these normal recordings.", "SOURCE")
+    ] = None,
+    method: Annotated[
+        str, Option(metavar="auto|rotation|thinning|runs", help="The test.")
+    ] = "auto",
+    paired: Annotated[
+        bool, Option("--paired", help="The same subjects are on both sides.")
+    ] = False,
+    alpha: Annotated[float, Option(help="The rate of false alarms to allow.")] = 0.05,
+    burn_in: Annotated[int, Option(min=0, help="Rows to drop from the start of each run.")] = 0,
+    lag: Annotated[int | None, text_option("Thin at this lag.", "ROWS")] = None,
+    bound: Annotated[
+        bool, Option("--bound", help="Thin, and use the finite-sample bound.")
+    ] = False,
+    centre_each: Annotated[
+        bool, Option("--centre-each", "--center-each", help="Take out each recording's own mean.")
+    ] = False,
+    scale_each: Annotated[
+        bool, Option("--scale-each", help="Divide each recording by its own deviation.")
+    ] = False,
+    common: Annotated[
+        bool, Option("--common", help="Keep the channels that all files have.")
+    ] = False,
+    resample: Annotated[bool, Option("--resample", help="Bring all rates to the slowest.")] = False,
+    reading: Reading,
+    columns_a: OnlyA = None,
+    columns_b: OnlyB = None,
+    rows_a: OnlyA = None,
+    rows_b: OnlyB = None,
+    select_a: OnlyA = None,
+    select_b: OnlyB = None,
+    rate_a: Annotated[float | None, text_option("For side A only.", "HZ")] = None,
+    rate_b: Annotated[float | None, text_option("For side B only.", "HZ")] = None,
+    transpose_a: Annotated[bool, Option("--transpose-a", help="For side A only.")] = False,
+    transpose_b: Annotated[bool, Option("--transpose-b", help="For side B only.")] = False,
+    split_by: Annotated[
+        str | None, text_option("The label column that splits one source into two sides.", "NAME")
+    ] = None,
+    labels: Annotated[str | None, text_option("The two labels to compare.", "A,B")] = None,
+    report: Annotated[Path | None, text_option("Write a self-contained HTML page.", "FILE")] = None,
+    force: Force = False,
+    seed: Seed = 0,
+    json: Json = False,
+    check: Annotated[
+        bool, Option("--check", help="Exit 1 for different and 3 for inconclusive.")
+    ] = False,
+) -> None:
+    """Test whether A and B come from the same dynamical system.
+
+    Each file is one run. --columns-a and --columns-b pair their columns in order.
+    """
+    from samedyn.cli import sides, terminal
+    from samedyn.comparison.compare import analyse
+    from samedyn.comparison.options import Options
+    from samedyn.io.sources import files_of
+    from samedyn.io.writing import require_writable, whole_file
+    from samedyn.report.words import HEADLINES, facts
+
+    if report:
+        require_writable(report, files_of([a, b or a, *(like or [])]), force)
+    for_a = reading.options(
+        columns=columns_a, rows=rows_a, select=select_a, rate=rate_a, transpose=transpose_a or None
+    )
+    for_b = reading.options(
+        columns=columns_b, rows=rows_b, select=select_b, rate=rate_b, transpose=transpose_b or None
+    )
+    with terminal.showing_progress():
+        if split_by:
+            names, x, y = sides.by_label(a, b, split_by, labels, for_a, for_b)
+        else:
+            names, x, y = sides.by_source(a, b, labels, for_a, for_b)
+        if columns_a or columns_b:
+            x, y = sides.pair_columns(x, y)
+        if paired:
+            x, y = sides.pair_runs(x, y)
+        options = Options(
+            method=method,
+            dynamics=parse_delays(delays) or dynamics,
+            tolerance=_tolerance(tolerance, like, for_a),
+            paired=paired,
+            alpha=alpha,
+            burn_in=burn_in,
+            lag=lag,
+            bound=bound,
+            centre_each=centre_each,
+            scale_each=scale_each,
+            common=common,
+            resample=resample,
+            rng=seed,
+        )
+        analysis = analyse(x, y, options)
+        if report:
+            from samedyn.report.page import render_page
+
+            with whole_file(report) as path:
+                path.write_text(
+                    render_page(analysis, names, sides.command_line()), encoding="utf-8"
+                )
+
+    result = analysis.result
+    if json:
+        terminal.print_json(result.to_dict())
+    else:
+        terminal.print_headline(
+            f"{HEADLINES[result.verdict]}.", result.reason, _COLOURS.get(result.verdict, "")
+        )
+        print()
+        terminal.print_facts([("A", names[0]), ("B", names[1]), *facts(result)], result.notes)
+    if check:
+        raise typer.Exit(_EXIT_CODES.get(result.verdict, 0))
+
+
+def parse_delays(text: str | None) -> list[int] | None:
+    try:
+        return None if text is None else [int(delay) for delay in text.split(",")]
+    except ValueError:
+        raise sd.InputError(
+            f"--delays takes whole numbers of rows, as in 1,4,16; not {text!r}."
+        ) from None
+
+
+def _tolerance(text: str | None, like: list[str] | None, options: dict[str, Any]) -> Any:
+    if like and text:
+        raise sd.InputError("Give --tolerance or --like, not both.")
+    if like:
+        return sd.Like(sd.read_runs(like, **options))
+    if text is None:
+        return None
+    try:
+        number = float(text.lower().removesuffix("sd"))
+    except ValueError:
+        raise sd.InputError(
+            f"--tolerance takes a distance such as 0.1, or a shift such as 0.3sd; not {text!r}."
+        ) from None
+    return sd.Shift(number) if text.lower().endswith("sd") else number

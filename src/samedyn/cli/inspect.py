@@ -1,0 +1,41 @@
+"""`samedyn inspect`."""
+
+from typing import Annotated
+
+from typer import Argument
+
+import samedyn as sd
+from samedyn.cli.reading import Json, Reading
+
+
+def inspect(
+    sources: Annotated[list[str], Argument(help="Files, folders or patterns.")],
+    *,
+    reading: Reading,
+    json: Json = False,
+) -> None:
+    """Show what is understood of a file, and what is left out and why."""
+    from samedyn.cli import terminal
+    from samedyn.recording.views import row_number
+    from samedyn.report.words import recording_facts
+
+    with terminal.showing_progress():
+        runs = sd.read_runs(sources, **reading.options())
+    if json:
+        described = [
+            {
+                "name": run.name,
+                "rows": len(run),
+                "channels": run.channels,
+                "time_column": run.time_column,
+                "step": run.step,
+                "gaps": [row_number(run, row) for row in run.breaks],
+                "notes": run.notes,
+            }
+            for run in runs
+        ]
+        return terminal.print_json({"schema": 1, "runs": described})
+    for index, run in enumerate(runs):
+        print(end="\n" if index else "")
+        terminal.print_headline(run.name)
+        terminal.print_facts(recording_facts(run), run.notes)

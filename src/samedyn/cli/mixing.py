@@ -1,0 +1,59 @@
+"""`samedyn mixing`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import samedyn as sd
+from samedyn.cli.reading import Force, Json, Reading, Seed, text_option
+
+
+def mixing(
+    sources: Annotated[list[str], Argument(help="Files, folders or patterns; each file is a run.")],
+    *,
+    rule: Annotated[
+        str, Option(metavar="sustained|first", help="'first' is the paper's rule.")
+    ] = "sustained",
+    max_lag: Annotated[int | None, text_option("The longest lag to look at.", "ROWS")] = None,
+    window: Annotated[int, Option(help="Measure dependence between stretches this long.")] = 1,
+    reading: Reading,
+    plot: Annotated[
+        Path | None, text_option("Draw the curve, as .png, .svg or .pdf.", "FILE")
+    ] = None,
+    force: Force = False,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Estimate after how many rows a system has forgotten its state."""
+    from samedyn.cli import terminal
+    from samedyn.comparison.preparation import reading_notes
+    from samedyn.io.sources import files_of
+    from samedyn.phrases import listing
+
+    if plot:
+        from samedyn.cli.pictures import require_picture_path, save_picture
+
+        require_picture_path(plot, files_of(sources), force)
+    with terminal.showing_progress():
+        runs = sd.read_runs(sources, **reading.options())
+        result = sd.mixing_time(runs, rule=rule, max_lag=max_lag, window=window, rng=seed)
+    if plot:
+        save_picture(plot, (7, 4), lambda figure: sd.plot.mixing(result, ax=figure.add_subplot()))
+    notes = reading_notes(runs)
+    if json:
+        return terminal.print_json(result.to_dict() | {"seed": seed, "notes": notes})
+    terminal.print_headline(
+        "No lag is enough." if result.lag is None else f"a* = {result.lag}.", result.reason
+    )
+    print()
+    shown = range(0, len(result.lags), max(1, len(result.lags) // 8))
+    facts = [
+        (
+            "Data",
+            f"{sum(map(len, runs)):,} rows of {listing(runs[0].channels)} in {len(runs)} run(s)",
+        ),
+        ("Threshold", f"{result.threshold:.2g}, by the rule '{rule}'"),
+        ("HSIC", ", ".join(f"{result.hsic[at]:.2g} at lag {result.lags[at]:,}" for at in shown)),
+    ]
+    terminal.print_facts(facts, notes)

@@ -1,0 +1,83 @@
+"""The options that say how to read files, which most commands share."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, fields
+from functools import wraps
+from inspect import Parameter, signature
+from typing import Annotated, Any
+
+from typer import Option
+
+
+def text_option(help: str, metavar: str) -> Any:
+    return Option(help=help, metavar=metavar, show_default=False)
+
+
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Force = Annotated[bool, Option("--force", help="Replace output files that exist.")]
+Seed = Annotated[int, Option(min=0, help="The seed of every random choice.")]
+
+
+@dataclass(frozen=True)
+class Reading:
+    columns: Annotated[
+        str | None, text_option("Channels to use: names, patterns or 1-based numbers.", "A,B*,3")
+    ] = None
+    exclude: Annotated[
+        str | None, text_option("Columns to leave out, in the same form.", "A,B*,3")
+    ] = None
+    rows: Annotated[str | None, text_option("A Python slice of the data rows.", "START:STOP")] = (
+        None
+    )
+    select: Annotated[str | None, text_option("The array, group or sheet to read.", "NAME")] = None
+    run_column: Annotated[
+        str | None, text_option("The column that tells the runs of a long table apart.", "NAME")
+    ] = None
+    time_column: Annotated[
+        str | None, text_option("The clock, where its name does not say so.", "NAME")
+    ] = None
+    rate: Annotated[float | None, text_option("Rows per second.", "HZ")] = None
+    transpose: Annotated[
+        bool | None,
+        Option(
+            "--transpose/--no-transpose",
+            help="Whether time runs along the rows.",
+            show_default=False,
+        ),
+    ] = None
+    missing: Annotated[
+        str, Option(help="At a missing value, stop or split the recording.", metavar="error|split")
+    ] = "error"
+    missing_value: Annotated[
+        list[float] | None, text_option("A number that stands for a missing value.", "NUMBER")
+    ] = None
+    delimiter: Annotated[str | None, text_option("One character, 'tab' or 'space'.", "CHAR")] = None
+    decimal: Annotated[str | None, text_option("The decimal mark.", ".|,")] = None
+
+    def options(self, **overrides: Any) -> dict[str, Any]:
+        """For `read_runs`, with those of `overrides` that are given."""
+        return asdict(self) | {
+            name: value for name, value in overrides.items() if value is not None
+        }
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows the command's `reading` parameter to Typer as the fields of `Reading`."""
+    shared = [
+        Parameter(field.name, Parameter.KEYWORD_ONLY, default=field.default, annotation=field.type)
+        for field in fields(Reading)
+    ]
+    parameters = [
+        shown
+        for parameter in signature(command).parameters.values()
+        for shown in (shared if parameter.name == "reading" else [parameter])
+    ]
+
+    @wraps(command)
+    def wrapper(**values: Any) -> None:
+        reading = Reading(**{parameter.name: values.pop(parameter.name) for parameter in shared})
+        command(reading=reading, **values)
+
+    wrapper.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper

@@ -1,0 +1,80 @@
+"""From the command's arguments to the runs of the two sides."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+from samedyn.errors import InputError
+from samedyn.io.read import read_groups, read_runs
+from samedyn.phrases import listing
+from samedyn.recording import Recording
+from samedyn.recording.matching import match_channels
+from samedyn.recording.views import with_channels
+
+Runs = list[Recording]
+Sides = tuple[tuple[str, str], Runs, Runs]
+
+
+def by_source(
+    a: str, b: str | None, labels: str | None, for_a: dict[str, Any], for_b: dict[str, Any]
+) -> Sides:
+    if labels:
+        raise InputError("--labels chooses among the values of --split-by, which was not given.")
+    if b is None and for_a == for_b:
+        raise InputError(
+            "Give a second source, or say how this one holds both sides: --split-by, --rows-a and "
+            "--rows-b, or --columns-a and --columns-b."
+        )
+    names = _described(a, for_a), _described(b or a, for_b)
+    return names, read_runs(a, **for_a), read_runs(b or a, **for_b)
+
+
+def by_label(
+    a: str,
+    b: str | None,
+    column: str,
+    labels: str | None,
+    for_a: dict[str, Any],
+    for_b: dict[str, Any],
+) -> Sides:
+    if b not in (None, a) or for_a != for_b:
+        raise InputError("--split-by takes both sides from one source, read in one way.")
+    groups = read_groups(a, column, **for_a)
+    chosen = [label.strip() for label in labels.split(",")] if labels else list(groups)
+    if len(chosen) != 2 or len(set(chosen) & set(groups)) != 2:
+        way_out = "Choose two with --labels A,B." if len(groups) > 1 else "Two are needed."
+        raise InputError(f"Column {column} has the value(s) {listing(groups, 20)}. {way_out}")
+    first, second = (f"{_described(a, for_a)}, {column} = {label}" for label in chosen)
+    return (first, second), groups[chosen[0]], groups[chosen[1]]
+
+
+def _described(source: str, options: dict[str, Any]) -> str:
+    return source + "".join(f", {key} {options[key]}" for key in ("select", "rows") if options[key])
+
+
+def pair_columns(x: Runs, y: Runs) -> tuple[Runs, Runs]:
+    (x, _), (y, _) = match_channels(x), match_channels(y)
+    left, right = x[0].channels, y[0].channels
+    if len(left) != len(right):
+        raise InputError(
+            f"Columns are paired in order, but A has {len(left)} ({listing(left)}) and B has "
+            f"{len(right)} ({listing(right)})."
+        )
+    names = [a if a == b else f"{a} vs {b}" for a, b in zip(left, right, strict=True)]
+    x, y = ([with_channels(run, range(len(names)), names) for run in side] for side in (x, y))
+    return x, y
+
+
+def pair_runs(x: Runs, y: Runs) -> tuple[Runs, Runs]:
+    """Pairs go by order, so names that show the order to be wrong stop the comparison."""
+    left, right = ([Path(run.name).name for run in side] for side in (x, y))
+    if set(left) & set(right) and len(set(left)) == len(left):
+        if lonely := sorted(set(left) ^ set(right)):
+            raise InputError(f"--paired found no partner of the same name for {listing(lonely)}.")
+        return x, [y[right.index(name)] for name in left]
+    return x, y
+
+
+def command_line() -> str:
+    return shlex.join(["samedyn", *sys.argv[1:]])

@@ -1,0 +1,66 @@
+"""Printing and progress. Text goes out as text: Rich never sees it as markup."""
+
+import json
+import shutil
+import sys
+import textwrap
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+from rich.text import Text
+
+from samedyn.phrases import printable
+from samedyn.progress import listener
+
+_QUIET_SECONDS = 0.7
+_LABEL_WIDTH = 10
+
+
+def print_json(content: Any) -> None:
+    print(json.dumps(content, indent=2, allow_nan=False), flush=True)
+
+
+def print_headline(headline: str, rest: str = "", colour: str = "") -> None:
+    line = Text.assemble((printable(headline), f"bold {colour}"), printable(f" {rest}".rstrip()))
+    if sys.stdout.isatty():
+        Console(highlight=False).print(line)
+    else:
+        print(line.plain, flush=True)
+
+
+def print_facts(facts: Iterable[tuple[str, str]], notes: Iterable[str] = ()) -> None:
+    """Wrapped on a terminal, and a line each in a pipe, where they may be searched."""
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    for label, text in [*facts, *(("Note", note) for note in notes)]:
+        lines = textwrap.wrap(
+            printable(text), max(width - _LABEL_WIDTH, 20), break_on_hyphens=False
+        )
+        print(label.ljust(_LABEL_WIDTH) + ("\n" + " " * _LABEL_WIDTH).join(lines), flush=True)
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """A bar on a terminal, once the work has lasted long enough to need one."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn()
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task, started = bar.add_task(""), time.monotonic()
+
+    def report(label: str, done: int, total: int) -> None:
+        bar.update(task, description=label, completed=done, total=total)
+        if time.monotonic() - started > _QUIET_SECONDS:
+            bar.start()
+
+    token = listener.set(report)
+    try:
+        yield
+    finally:
+        listener.reset(token)
+        if bar.live.is_started:
+            bar.stop()

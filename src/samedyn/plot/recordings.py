@@ -1,0 +1,122 @@
+"""Pictures of two sides and of their comparison. Their cost does not grow with the rows drawn."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from samedyn.arguments import Array
+from samedyn.comparison.result import Comparison
+from samedyn.engine.blocks import sweep
+from samedyn.engine.rows import draw_rows
+from samedyn.errors import InputError
+from samedyn.iid.functions import witness
+from samedyn.kernels import Gaussian
+from samedyn.kernels.base import median_bandwidth
+from samedyn.plot.style import BLUE, GREY, ORANGE, RED, axes, label
+from samedyn.recording import Recording
+from samedyn.recording.matching import match_channels
+from samedyn.recording.runs import as_runs
+from samedyn.recording.views import row_number, with_channels
+
+_SIDES = (("A", BLUE), ("B", ORANGE))
+_MOST_RUNS_DRAWN = 4
+_MOST_CHANNELS_DRAWN = 15
+
+
+def _one_channel(x: Any, y: Any, channel: str | None) -> list[list[Recording]]:
+    first, second = as_runs(x, "x"), as_runs(y, "y")
+    runs, _ = match_channels([*first, *second])
+    names = runs[0].channels
+    if channel is not None and channel not in names:
+        raise InputError(f"There is no channel {channel!r}; there are {', '.join(names)}.")
+    runs = [with_channels(run, [0 if channel is None else names.index(channel)]) for run in runs]
+    return [runs[: len(first)], runs[len(first) :]]
+
+
+def traces(x: Any, y: Any, *, channel: str | None = None, ax: Axes | None = None) -> Axes:
+    """One channel of both sides against the row; long recordings as their envelope."""
+    ax, sides = axes(ax), _one_channel(x, y, channel)
+    for runs, (name, colour) in zip(sides, _SIDES, strict=True):
+        shown = runs[:_MOST_RUNS_DRAWN]
+        for index, blocks in enumerate(sweep(shown, [], [0], [800] * len(shown))):
+            rows = np.array([row_number(shown[index], start) for start in blocks.starts])
+            for part in np.split(
+                np.arange(len(rows)), np.searchsorted(blocks.starts, shown[index].breaks)
+            ):
+                zigzag = np.column_stack([blocks.low[part, 0], blocks.high[part, 0]]).ravel()
+                ax.plot(
+                    np.repeat(rows[part], 2), zigzag, color=colour, lw=0.7, alpha=0.7, label=name
+                )
+                name = "_nolegend_"
+    ax.set(xlabel="row", ylabel=label(sides[0][0].channels[0]))
+    ax.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 0.97))
+    return ax
+
+
+def distributions(x: Any, y: Any, *, channel: str | None = None, ax: Axes | None = None) -> Axes:
+    """One channel's histograms, under the witness: it is above zero where A is denser."""
+    ax, sides = axes(ax), _one_channel(x, y, channel)
+    samples = [draw_rows(runs, 20_000, [0], np.random.default_rng(0))[:, 0] for runs in sides]
+    ends = np.array([np.quantile(sample, [0.002, 0.998]) for sample in samples])
+    margin = 0.02 * np.ptp(ends) or max(1.0, abs(ends[0, 0]) / 100)
+    edges = np.linspace(ends.min() - margin, ends.max() + margin, 51)
+    for sample, (name, colour) in zip(samples, _SIDES, strict=True):
+        density = np.histogram(sample, edges)[0] / len(sample) / np.diff(edges)
+        ax.stairs(density, edges, fill=True, color=colour, alpha=0.5, label=name)
+    _draw_witness(ax, samples, np.linspace(edges[0], edges[-1], 200))
+    ax.set(xlabel=label(sides[0][0].channels[0]), ylabel="density")
+    ax.legend(frameon=False, ncols=3, loc="lower right", bbox_to_anchor=(1, 0.97))
+    return ax
+
+
+def _draw_witness(ax: Axes, samples: list[Array], grid: Array) -> None:
+    width = 0.4 * median_bandwidth(np.vstack([sample[:500] for sample in samples]))
+    # In these units it is the difference of the two smoothed densities.
+    values = witness(*samples, kernel=Gaussian(width), normalize=False)(grid) / (
+        width * np.sqrt(2 * np.pi)
+    )
+    ax.axhline(0, color=GREY, lw=0.5)
+    ax.plot(grid, values, color="black", label="witness (A - B)")
+
+
+def channels(result: Comparison, *, ax: Axes | None = None) -> Axes:
+    """The channels with the strongest evidence, by their adjusted p-values."""
+    ax = axes(ax)
+    names = list(result.channel_pvalues)[:_MOST_CHANNELS_DRAWN]
+    pvalues = np.array([result.channel_pvalues[name] for name in names])
+    colours = [RED if pvalue <= result.alpha else GREY for pvalue in pvalues]
+    ax.hlines(range(len(names)), 1, pvalues, colors=colours)
+    ax.scatter(pvalues, range(len(names)), color=colours, clip_on=False, zorder=3)
+    ax.axvline(result.alpha, color=GREY, linestyle="--")
+    ax.set_yticks(range(len(names)), [label(name) for name in names])
+    ax.set(
+        xscale="log", xlim=(1, min(pvalues.min(), result.alpha) / 2), ylim=(len(names) - 0.5, -0.5)
+    )
+    ax.xaxis.set_major_formatter("{x:g}")
+    hidden = len(result.channel_pvalues) - len(names)
+    ax.set_xlabel(
+        "adjusted p-value (dashed: alpha)" + f"; {hidden} weaker channels not shown" * (hidden > 0)
+    )
+    return ax
+
+
+def distance(result: Comparison, *, ax: Axes | None = None) -> Axes:
+    """The distance with its interval, beside each side's own halves and the tolerance."""
+    if result.distance is None or result.interval is None or result.halves is None:
+        raise InputError("This comparison has no distance to draw.")
+    ax = axes(ax)
+    ax.hlines(0, *result.interval, color="black", lw=2)
+    ax.scatter(
+        [result.distance, *result.halves],
+        range(3),
+        color=["black", BLUE, ORANGE],
+        clip_on=False,
+        zorder=3,
+    )
+    if result.tolerance is not None:
+        ax.axvline(result.tolerance, color=RED, linestyle="--", label="tolerance")
+        ax.legend(frameon=False, loc="lower right")
+    ax.set_yticks(range(3), ["A against B", "halves of A", "halves of B"])
+    ax.set(xlabel="distance (MMD)", xlim=(0, None), ylim=(2.5, -0.5))
+    return ax

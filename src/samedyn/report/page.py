@@ -1,0 +1,81 @@
+"""A comparison as one self-contained HTML page."""
+
+import warnings
+from base64 import b64encode
+from collections.abc import Callable
+from functools import partial
+from io import BytesIO
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+import samedyn
+from samedyn import plot
+from samedyn.comparison.conclusion import Analysis
+from samedyn.comparison.evidence import Side
+from samedyn.errors import InputError
+from samedyn.mixing.mixing_time import Mixing, mixing_time
+from samedyn.phrases import printable
+from samedyn.report.words import HEADLINES, facts
+
+_CHANNELS_DRAWN = 4
+
+
+def render_page(analysis: Analysis, names: tuple[str, str], command: str) -> str:
+    result, sides = analysis.result, analysis.evidence.sides
+    x, y = (list(side.runs) for side in sides)
+    leading = list(result.channel_pvalues)[:_CHANNELS_DRAWN]
+    mixings = [(side.label, _mixing(side, result.seed)) for side in sides]
+    curves = [(label, mixing) for label, mixing in mixings if mixing]
+    environment = Environment(
+        loader=PackageLoader("samedyn.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: printable(value) if isinstance(value, str) else value,
+    )
+    ranked_height = 0.9 + 0.25 * min(len(result.channel_pvalues), 15)
+    return environment.get_template("page.html").render(
+        result=result,
+        headline=HEADLINES[result.verdict],
+        facts=[("A", names[0]), ("B", names[1]), *facts(result)],
+        distance=result.interval and _picture(1.7, partial(plot.distance, result)),
+        ranked=_picture(ranked_height, partial(plot.channels, result)),
+        channels=[
+            (
+                name,
+                _picture(
+                    2.6,
+                    *(partial(f, x, y, channel=name) for f in (plot.traces, plot.distributions)),
+                ),
+            )
+            for name in leading
+        ],
+        mixings=curves,
+        mixing=curves and _picture(2.8, *(partial(_titled_curve, *curve) for curve in curves)),
+        embedding=result.embedding.to_dict(),
+        command=command,
+        version=samedyn.__version__,
+    )
+
+
+def _mixing(side: Side, seed: int) -> Mixing | None:
+    try:
+        return mixing_time(list(side.runs), rng=seed)
+    except InputError:  # too few rows for any curve
+        return None
+
+
+def _titled_curve(label: str, mixing: Mixing, ax: Axes) -> None:
+    plot.mixing(mixing, ax=ax).set_title(label)
+
+
+def _picture(height: float, *panels: Callable[..., object]) -> str:
+    """A PNG in base64: pixels cannot carry a name into the page's markup."""
+    figure, stream = Figure(figsize=(9, height), layout="constrained"), BytesIO()
+    for ax, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        panel(ax=ax)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # the page itself shows the name in full
+        figure.savefig(stream, format="png", dpi=110)
+    return b64encode(stream.getvalue()).decode()

@@ -1,0 +1,84 @@
+"""The wording of results, shared by the terminal, the page and failed assertions."""
+
+from samedyn.comparison.result import Comparison, Verdict
+from samedyn.phrases import channel_listing, listing, printable
+from samedyn.recording import Recording
+from samedyn.recording.views import row_number
+
+HEADLINES = {
+    Verdict.DIFFERENT: "Different",
+    Verdict.NOT_DISTINGUISHED: "Not distinguished",
+    Verdict.EQUIVALENT: "Equivalent",
+    Verdict.INCONCLUSIVE: "Inconclusive",
+}
+_METHODS = {
+    "rotation": "rotation test on all rows",
+    "thinning": "MMD test on thinned rows",
+    "runs": "permutation of whole runs",
+}
+
+
+def facts(result: Comparison) -> list[tuple[str, str]]:
+    """Labelled lines that follow the verdict and its reason."""
+    lines = [("Question", _question(result))]
+    if result.distance is not None and result.interval is not None:
+        lines.append(("How much", _how_much(result, result.distance, *result.interval)))
+    lines += [
+        ("Where" if rank == 0 else "", f"{name}: {change} (p = {result.channel_pvalues[name]:.2g})")
+        for rank, (name, change) in enumerate(result.changes.items())
+    ]
+    lines += [("Data", _side(result, 0)), ("", _side(result, 1))]
+    if result.runs == (1, 1):
+        lines.append(("", "This compares two recordings, not two populations."))
+    method = f"{_METHODS[result.method]}, alpha {result.alpha:g}, seed {result.seed}"
+    return [*lines, ("Method", method)]
+
+
+def _question(result: Comparison) -> str:
+    channels = result.embedding.channels
+    subject = channel_listing(channels) if len(channels) <= 6 else f"{len(channels)} channels"
+    if result.question == "dynamics":
+        delays = listing(result.embedding.delays[1:], 12)
+        return f"Dynamics: the values of {subject}, and how they move (delays of {delays} rows)."
+    return f"Distribution: the values of {subject}, not the order they come in."
+
+
+def _how_much(result: Comparison, distance: float, low: float, high: float) -> str:
+    text = (
+        f"Distance {distance:.2g} ({100 * (1 - result.alpha):g}% interval {low:.2g} to {high:.2g})"
+    )
+    if result.shift is None:
+        text += ", more than moving one channel by 2.5 standard deviations"
+    elif distance > 0:
+        text += f", like moving one channel by {result.shift:.2g} standard deviations"
+    if result.halves:
+        text += f". The two halves of A are {result.halves[0]:.2g} apart, those of B {result.halves[1]:.2g}"
+    return text + "."
+
+
+def _side(result: Comparison, side: int) -> str:
+    text = f"{'AB'[side]}: {result.rows[side]:,} rows"
+    if result.runs[side] > 1:
+        text += f" in {result.runs[side]} runs"
+    if result.method != "runs":
+        text += (
+            f", worth about {float(f'{result.effective_samples[side]:.2g}'):,.0f} independent ones"
+        )
+    return text
+
+
+def summary(result: Comparison) -> str:
+    lines = [f"{HEADLINES[result.verdict]}. {result.reason}", ""]
+    lines += [f"{label:<10}{text}" for label, text in facts(result)]
+    return "\n".join(map(printable, [*lines, *(f"{'Note':<10}{note}" for note in result.notes)]))
+
+
+def recording_facts(run: Recording) -> list[tuple[str, str]]:
+    gaps = listing(row_number(run, row) for row in run.breaks)
+    return [
+        ("Rows", f"{len(run):,}"),
+        ("Channels", f"{len(run.channels)}: {listing(run.channels, 200)}"),
+        ("Time", run.time_column or "no time column"),
+        ("Step", f"{run.step:.6g} s ({1 / run.step:.6g} Hz)" if run.step else "unknown"),
+        ("Gaps", f"{len(run.breaks):,}, before row {gaps}" if gaps else "none"),
+    ]
