@@ -11,7 +11,13 @@ from samedyn.comparison.distance import rotation_distance
 from samedyn.comparison.evidence import Evidence
 from samedyn.comparison.outcome import Outcome
 from samedyn.comparison.phase_lock import phase_lock
-from samedyn.comparison.rotation import Difference, Rotations, channel_surprises, kernel_surprises
+from samedyn.comparison.rotation import (
+    Difference,
+    Rotations,
+    channel_surprises,
+    kernel_surprises,
+    slowest_level,
+)
 from samedyn.phrases import channel_listing, listing, rounded
 
 LEAST_EFFECTIVE_ROWS = 15
@@ -45,7 +51,10 @@ def by_rotation(
         return Outcome(evidence, effective_samples(evidence), doubts=(locked, *doubts))
 
     rotations = Rotations(draw_count(alpha), rng)
-    joint = [each for kernel in evidence.joint for each in kernel_surprises(kernel, rotations)]
+    pace = slowest_level(evidence.channels)
+    joint = [
+        each for kernel in evidence.joint for each in kernel_surprises(kernel, rotations, pace)
+    ]
     channels = [channel_surprises(channel, rotations) for channel in evidence.channels]
     able = [channels[index] for index in np.flatnonzero(_can_decide(evidence)) if use_channels]
     pvalue = pvalue_of(
@@ -67,9 +76,9 @@ def slow_channels(evidence: Evidence) -> Array:
     rows = np.array([side.channels.effective_rows for side in evidence.sides])
     is_slow = rows < LEAST_EFFECTIVE_ROWS_PER_CHANNEL
     # A random walk now and then scrapes past that count, but not with a level spectrum.
-    is_marginal = rows < 2 * LEAST_EFFECTIVE_ROWS_PER_CHANNEL
+    is_marginal = rows < 2.5 * LEAST_EFFECTIVE_ROWS_PER_CHANNEL
     if is_marginal.any() and max(len(side.runs) for side in evidence.sides) == 1:
-        climbs = np.array([c.spectrum.chance_of_climbing > 0.4 for c in evidence.channels])
+        climbs = np.array([c.level.spectrum.chance_of_climbing > 0.5 for c in evidence.channels])
         is_slow |= is_marginal & climbs
     return is_slow
 
@@ -141,7 +150,7 @@ def _climbing(evidence: Evidence) -> tuple[str, ...]:
     names = [
         name
         for name, channel in zip(evidence.names, evidence.channels, strict=True)
-        if climbs(channel, 1 - 0.05 / len(evidence.names))
+        if climbs(channel.level, 1 - 0.05 / len(evidence.names))
     ]
     if not names:
         return ()

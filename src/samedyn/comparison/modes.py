@@ -53,7 +53,7 @@ def run_cosines(run: Blocks, index: int, count: int) -> tuple[Array, Array]:
     sums = run.sums[index]
     mean = sums.sum(axis=0) / run.rows
     weights = cosine_weights(tuple(run.counts.tolist()), min(count, len(sums) - 1))
-    return mean, weights @ (sums - run.counts[:, None] * mean) / run.rows
+    return mean, weights @ sums / run.rows
 
 
 def contrasts(means: Array, shares: Array) -> Array:

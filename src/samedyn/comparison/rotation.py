@@ -1,6 +1,8 @@
 """The rotation test: the difference of two means, against the slow cosines of that difference."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -10,8 +12,11 @@ from samedyn.comparison.modes import Modes
 from samedyn.comparison.spectrum import MOST_COSINES, Spectrum, dimension, fit_spectrum
 
 _LOPSIDED = 5
+_FEW_COSINES = 16
+_PLAIN_FALL = 1.4
 KERNEL_RIDGE = 0.002
 CHANNEL_RIDGE = 0.02
+_HEAD_START_OF_THE_LEVEL = np.log(2)  # the commonest change gets twice the share of alpha
 
 
 class Rotations:
@@ -38,10 +43,35 @@ class Difference:
     """One group of features: how the sides' means differ, and the noise in that."""
 
     mean: Array
-    noise: Array
-    spectrum: Spectrum
-    is_lopsided: bool
+    sides: Array  # (side, mode, coordinate)
     runs: tuple[int, int]
+
+    def coordinate(self, index: int) -> "Difference":
+        return Difference(self.mean[[index]], self.sides[:, :, [index]], self.runs)
+
+    @cached_property
+    def level(self) -> "Difference":
+        """For a channel, the first of its moments."""
+        return self.coordinate(0)
+
+    @cached_property
+    def noise(self) -> Array:
+        # A minus sign: what leaks from a tone into both sides' cosines cancels as in the means.
+        return self.sides[0] - self.sides[1]
+
+    @cached_property
+    def _slow_power(self) -> Array:
+        return (self.sides[:, :12] ** 2).sum(axis=(1, 2)) + 1e-150
+
+    @property
+    def is_lopsided(self) -> bool:
+        return bool(self._slow_power.max() > _LOPSIDED * self._slow_power.min())
+
+    @cached_property
+    def spectrum(self) -> Spectrum:
+        sides = self._slow_power.sum() ** 2 / (self._slow_power**2).sum()
+        power, least = (self.sides**2).sum(axis=(0, 2)), 3 if self.is_lopsided else 5
+        return fit_spectrum(power, dimension(self.noise[:12]), sides, self.runs, least)
 
     @property
     def rows(self) -> Array:
@@ -50,47 +80,60 @@ class Difference:
 
 def differences(x: Modes, y: Modes) -> list[Difference]:
     count = min(x.noise.shape[1], y.noise.shape[1])
-    found = []
-    for group, (left, right) in enumerate(zip(x.noise[:, :count], y.noise[:, :count], strict=True)):
-        power = np.array([(left**2).sum(axis=1), (right**2).sum(axis=1)])
-        slow = power[:, :12].mean(axis=1) + 1e-150
-        is_lopsided = bool(slow.max() > _LOPSIDED * slow.min())
-        sides = slow.sum() ** 2 / (slow**2).sum()
-        # A minus sign: what leaks from a tone into both sides' cosines cancels as in the means.
-        noise = left - right
-        spectrum = fit_spectrum(
-            power.sum(axis=0),
-            dimension(noise[:12]),
-            sides,
-            (x.runs, y.runs),
-            3 if is_lopsided else 5,
-        )
-        found.append(
-            Difference(
-                x.mean[group] - y.mean[group], noise, spectrum, is_lopsided, (x.runs, y.runs)
-            )
-        )
-    return found
+    sides = np.stack([x.noise[:, :count], y.noise[:, :count]], axis=1)
+    pairs = zip(x.mean - y.mean, sides, strict=True)
+    return [Difference(mean, noise, (x.runs, y.runs)) for mean, noise in pairs]
 
 
-def kernel_surprises(difference: Difference, rotations: Rotations) -> list[Array]:
-    """The surprise of the plain MMD and, where that is safe, of the MMD against its own noise."""
-    rows, inflation = difference.rows, difference.spectrum.draw(rotations.uniforms)
-    plain = rotations.surprises(rows @ rows.T, inflation)
-    return [plain, *_whitened_surprises(difference, rotations, KERNEL_RIDGE)]
+def slowest_level(channels: Sequence[Difference]) -> Spectrum | None:
+    """The spectrum of the channel with the slowest level, if it is plainly slow.
+
+    Among the many fast directions of a kernel's features, one slow one is easy to overlook.
+    """
+    spectra = [channel.level.spectrum for channel in channels]
+    slow = [s for s in spectra if s.cosines <= _FEW_COSINES and s.typical[-1] > _PLAIN_FALL]
+    return min(slow, key=lambda s: (s.cosines, -s.typical[-1]), default=None)
+
+
+def kernel_surprises(
+    difference: Difference, rotations: Rotations, pace: Spectrum | None
+) -> list[Array]:
+    """Of the plain MMD and, where that is safe, of the MMD against its own noise."""
+    whitened = _whitened_surprises(difference, rotations, KERNEL_RIDGE, pace)
+    return [_plain_surprises(difference, rotations, pace), *whitened]
 
 
 def channel_surprises(difference: Difference, rotations: Rotations) -> Array:
-    """The surprise for one channel: its level, its spread, and all its moments together."""
-    rows, inflation = difference.rows, difference.spectrum.draw(rotations.uniforms)
-    whitened = _whitened_surprises(difference, rotations, CHANNEL_RIDGE)
-    parts = [rows[:, :1], rows[:, 1:2]] if whitened else [rows]
-    each = [rotations.surprises(part @ part.T, inflation) for part in parts]
-    return surprise(strongest([*each, *whitened]))
+    """For one channel: of its level, its spread, and all its moments together."""
+    pace = slowest_level([difference])
+    whitened = _whitened_surprises(difference, rotations, CHANNEL_RIDGE, pace)
+    if not whitened:
+        return _plain_surprises(difference, rotations, pace)
+    level = _plain_surprises(difference.level, rotations) + _HEAD_START_OF_THE_LEVEL
+    spread = _plain_surprises(difference.coordinate(1), rotations)
+    return surprise(strongest([level, spread, *whitened]))
 
 
-def _whitened_surprises(difference: Difference, rotations: Rotations, ridge: float) -> list[Array]:
-    rows, used = difference.rows, difference.spectrum.cosines
+def _inflation(uniforms: Array, *spectra: Spectrum | None) -> Array:
+    """Draws under the most cautious of `spectra`, for the cosines that all of them allow."""
+    draws = [spectrum.draw(uniforms) for spectrum in spectra if spectrum]
+    used = min(each.shape[1] for each in draws)
+    return reduce(np.maximum, [each[:, :used] for each in draws])
+
+
+def _plain_surprises(
+    difference: Difference, rotations: Rotations, pace: Spectrum | None = None
+) -> Array:
+    inflation = _inflation(rotations.uniforms, difference.spectrum, pace)
+    rows = difference.rows[: inflation.shape[1] + 1]
+    return rotations.surprises(rows @ rows.T, inflation)
+
+
+def _whitened_surprises(
+    difference: Difference, rotations: Rotations, ridge: float, pace: Spectrum | None
+) -> list[Array]:
+    used = min(spectrum.cosines for spectrum in (difference.spectrum, pace) if spectrum)
+    rows = difference.rows[: used + 1]
     following = difference.noise[used : used + max(16, 2 * used)]
     # Where one side has nearly all the noise, its skew would pass for signal.
     if difference.is_lopsided or len(following) < 8 or not following.any():
@@ -100,9 +143,9 @@ def _whitened_surprises(difference: Difference, rotations: Rotations, ridge: flo
     # that did the whitening join its spectrum as if each had been left out.
     power = np.diag(gram)[1:].copy()
     power[used:] /= 1 - power[used:]
-    own = fit_spectrum(power, dimension(rows[1:13]), runs=difference.runs)
+    own = replace(fit_spectrum(power, dimension(rows[1:13]), runs=difference.runs), cosines=used)
     inflation = np.maximum(
-        replace(own, cosines=used).draw(rotations.uniforms), difference.spectrum.typical
+        _inflation(rotations.uniforms, own, pace), difference.spectrum.typical[:used]
     )
     return [rotations.surprises(gram[: used + 1, : used + 1], inflation)]
 

@@ -17,7 +17,7 @@ from samedyn.comparison.modes import MOST_MODES
 MOST_COSINES = 64
 _EDGES = np.array([0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, MOST_MODES])
 _MOST_FREEDOM_PER_BAND = 60  # no shape fits a real spectrum better than this would demand
-_MOST_DIRECTIONS = 3
+_MOST_DIRECTIONS = 2
 _FALL_CONSIDERED = 100
 _FALL_ALLOWED = 1.6
 
@@ -59,7 +59,7 @@ def fit_spectrum(
     bands = np.add.reduceat(power, edges[:-1]) / widths + 1e-300
     # What sets the very slowest modes apart, a drift or an offset, usually lies along one direction.
     freedom = sides * np.where(
-        edges[:-1] < max(4, max(runs) - 1), 1, min(directions, _MOST_DIRECTIONS)
+        edges[:-1] < max(8, max(runs) - 1), 1, min(directions, _MOST_DIRECTIONS)
     )
     degrees = np.minimum(freedom * widths, _MOST_FREEDOM_PER_BAND)
 
@@ -112,21 +112,34 @@ def _family(runs_x: int, runs_y: int) -> tuple[Array, Array]:
 
 @cache
 def _single_run_family() -> tuple[Array, Array]:
+    """Shapes and their prior. Slow corners weigh more: missing one costs a false alarm."""
     modes = np.arange(1, MOST_MODES + 1)
     corners = np.geomspace(0.4, 600, 22)
+    slowness = np.maximum(1, 10 / corners)
     relaxations = [_relaxation(corner, modes) for corner in corners]
     smooth = [1 / (1 + (modes / c) ** order) for c in corners[corners > 3] for order in (4, 8)]
     floors = [1e-3, 3e-3, 0.01, 0.03, 0.06, 0.12, 0.25, 0.5]
-    kinds = [
-        (0.25, [np.ones(MOST_MODES)]),
-        (0.35, relaxations),
-        (0.08, smooth),
-        (0.20, [floor + (1 - floor) * shape for shape in relaxations for floor in floors]),
-        (0.04, [floor + (1 - floor) * shape for shape in smooth for floor in floors]),
-        (0.08, [_long_memory(hurst, modes) for hurst in np.arange(0.6, 0.96, 0.05)]),
+    # A slow component that barely rises above its floor cannot be seen, only feared.
+    over_noise = [
+        (floor + (1 - floor) * shape, weight)
+        for shape, weight in zip(relaxations, slowness, strict=True)
+        for floor in floors
+        if floor < 0.2 or weight == 1
     ]
-    shapes = np.array([shape for _, members in kinds for shape in members])
-    return shapes, np.array([share / len(members) for share, members in kinds for _ in members])
+    kinds = [
+        (0.30, [(np.ones(MOST_MODES), 1)]),
+        (0.53, list(zip(relaxations, np.sqrt(slowness), strict=True))),
+        (0.08, [(shape, 1) for shape in smooth]),
+        (0.02, over_noise),
+        (0.01, [(floor + (1 - floor) * shape, 1) for shape in smooth for floor in floors]),
+        (0.06, [(_long_memory(hurst, modes), 1) for hurst in np.arange(0.7, 0.96, 0.05)]),
+    ]
+    shapes, prior = [], []
+    for share, members in kinds:
+        total = sum(weight for _, weight in members)
+        shapes += [shape for shape, _ in members]
+        prior += [share * weight / total for _, weight in members]
+    return np.array(shapes), np.array(prior)
 
 
 def _relaxation(corner: float, modes: Array) -> Array:

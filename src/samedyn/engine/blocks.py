@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from math import ceil
 from typing import Protocol
 
@@ -103,8 +104,11 @@ def _block_sums(features: FeatureMap, prepared: Array, size: int) -> Array:
     for start in range(0, whole, step):
         stop = min(start + step, whole)
         values = features.evaluate(prepared[..., start:stop])
-        sums = values.reshape(-1, cell) @ ones
-        cells[start // cell : stop // cell] = sums.reshape(features.size, -1).T
+        if cell > 3:
+            sums = (values.reshape(-1, cell) @ ones).reshape(features.size, -1)
+        else:  # a matrix product does not pay on so few columns
+            sums = reduce(np.add, (values[:, offset::cell] for offset in range(cell)))
+        cells[start // cell : stop // cell] = sums.T
     if whole < rows:
         cells[-1] = features.evaluate(prepared[..., whole:]).sum(axis=1, dtype=float)
     return cells if size == cell else np.add.reduceat(cells, range(0, len(cells), size // cell))
