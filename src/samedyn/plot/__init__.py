@@ -1,6 +1,17 @@
-"""Results as pictures. Each function draws on the Matplotlib axes `ax`, or new ones, and returns them."""
+"""Results as pictures. Each function takes Matplotlib axes `ax`, or makes them, and returns them."""
 
+from samedyn.plot.collection import heat_map
 from samedyn.plot.recordings import channels, distance, distributions, traces
 from samedyn.plot.toolbox import coco, mixing, null, witness
 
-__all__ = ["channels", "coco", "distance", "distributions", "mixing", "null", "traces", "witness"]
+__all__ = [
+    "channels",
+    "coco",
+    "distance",
+    "distributions",
+    "heat_map",
+    "mixing",
+    "null",
+    "traces",
+    "witness",
+]

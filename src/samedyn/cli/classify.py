@@ -1,0 +1,145 @@
+"""`samedyn classify`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import samedyn as sd
+from samedyn.cli.reading import Json, Reading, Scheduler, Seed, text_option
+
+_MOST_FOLDS = 10
+
+
+def classify(
+    train: Annotated[
+        Path,
+        Argument(help="A folder with a sub-folder per class, or a table of file, label, subject."),
+    ],
+    new: Annotated[
+        list[str] | None, Argument(help="Recordings to label.", show_default=False)
+    ] = None,
+    *,
+    rule: Annotated[
+        str, Option(metavar="ridge|nearest", help="'nearest' is the paper's.")
+    ] = "ridge",
+    dynamics: Annotated[bool, Option(help="Use how the systems move.")] = True,
+    lag: Annotated[
+        int | None, text_option("For 'nearest': keep rows this far apart.", "ROWS")
+    ] = None,
+    reading: Reading,
+    scheduler: Scheduler = None,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Label NEW recordings or, without any, cross-validate on TRAIN.
+
+    Files of one subject, or else of one name, are never split between training and testing.
+    """
+    from samedyn.cli import terminal
+    from samedyn.comparison.preparation import reading_notes
+    from samedyn.io.labelled import read_examples
+    from samedyn.progress import counted
+
+    model = sd.learn.MMDClassifier(rule=rule, dynamics=dynamics, lag=lag, random_state=seed)
+    with terminal.working(scheduler):
+        examples = counted(read_examples(train), "Reading")
+        known = [
+            (run, each) for each in examples for run in sd.read_runs(each.path, **reading.options())
+        ]
+        unknown = sd.read_runs(new, **reading.options()) if new else []
+        runs, labels = [run for run, _ in known], [each.label for _, each in known]
+        if unknown:
+            content = {"predictions": _predictions(model, runs, labels, unknown)}
+        else:
+            content = _cross_validation(
+                model, runs, labels, [each.subject for _, each in known], seed
+            )
+    notes = reading_notes([*runs, *unknown])
+    if json:
+        return terminal.print_json({"schema": 1, **content, "seed": seed, "notes": notes})
+    if unknown:
+        terminal.print_table(
+            [["recording", "label", "nearest known recordings"], *map(_row, content["predictions"])]
+        )
+    else:
+        _print_scores(content)
+    terminal.print_facts([], notes)
+
+
+def _predictions(model: Any, runs: list[Any], labels: list[str], unknown: list[Any]) -> list[Any]:
+    predicted = model.fit(runs, labels).predict(unknown)
+    return [
+        {
+            "recording": run.name,
+            "label": str(label),
+            "nearest": [
+                {"recording": runs[index].name, "label": labels[index], "distance": float(distance)}
+                for distance, index in zip(apart, nearest, strict=True)
+            ],
+        }
+        for run, label, apart, nearest in zip(
+            unknown, predicted, *model.kneighbors(unknown), strict=True
+        )
+    ]
+
+
+def _row(prediction: dict[str, Any]) -> list[str]:
+    nearest = (
+        f"{Path(n['recording']).name} ({n['label']}, {n['distance']:.2g})"
+        for n in prediction["nearest"]
+    )
+    return [prediction["recording"], prediction["label"], ", ".join(nearest)]
+
+
+def _cross_validation(
+    model: Any, runs: list[Any], labels: list[str], subjects: list[str], seed: int
+) -> dict[str, Any]:
+    from sklearn.metrics import confusion_matrix
+    from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
+
+    classes = sorted(set(labels))
+    members = {
+        c: {s for s, label in zip(subjects, labels, strict=True) if label == c} for c in classes
+    }
+    scarcest = min(classes, key=lambda label: len(members[label]))
+    if (folds := min(_MOST_FOLDS, len(members[scarcest]))) < 2:
+        raise sd.InputError(
+            f"Class {scarcest} has one subject, so it cannot be both learnt and tested."
+        )
+    splitter = StratifiedGroupKFold(folds, shuffle=True, random_state=seed % 2**32)
+    splits = [split for split in splitter.split(runs, labels, subjects) if len(split[1])]
+    predicted = cross_val_predict(model, runs, labels, cv=splits)
+    confusion = confusion_matrix(labels, predicted, labels=classes)
+    return {
+        "accuracy": float(confusion.trace() / len(runs)),
+        "classes": classes,
+        "confusion": confusion.tolist(),
+        "folds": len(splits),
+        "subjects": len(set(subjects)),
+        "mistakes": {
+            run.name: str(p)
+            for run, p, label in zip(runs, predicted, labels, strict=True)
+            if p != label
+        },
+    }
+
+
+def _print_scores(scores: dict[str, Any]) -> None:
+    from samedyn.cli import terminal
+
+    total = sum(map(sum, scores["confusion"]))
+    terminal.print_headline(
+        f"Accuracy {scores['accuracy']:.1%}",
+        f"on {total} recordings, in {scores['folds']} folds that keep each of {scores['subjects']} subjects together.",
+    )
+    print()
+    rows = [
+        [label, *map(str, row)]
+        for label, row in zip(scores["classes"], scores["confusion"], strict=True)
+    ]
+    terminal.print_table([["true \\ predicted", *scores["classes"]], *rows])
+    print(end="\n" if scores["mistakes"] else "")
+    terminal.print_facts(
+        ("Mistake", f"{name} was taken for {label}") for name, label in scores["mistakes"].items()
+    )

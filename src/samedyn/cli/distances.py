@@ -1,0 +1,118 @@
+"""`samedyn distances`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import samedyn as sd
+from samedyn.cli.compare import parse_delays
+from samedyn.cli.reading import Force, Json, Reading, Scheduler, Seed, text_option
+
+_MOST_IN_A_MATRIX = 10
+
+
+def distances(
+    sources: Annotated[list[str], Argument(help="Folders, files or patterns.")],
+    *,
+    dynamics: Annotated[
+        bool, Option("--dynamics", help="Also compare how the systems move.")
+    ] = False,
+    delays: Annotated[
+        str | None, text_option("Compare dynamics at these delays, in rows.", "1,4,16")
+    ] = None,
+    lag: Annotated[
+        int | None, text_option("The paper's exact form, on rows this far apart.", "ROWS")
+    ] = None,
+    clusters: Annotated[
+        int | None,
+        Option(
+            min=1, help="How many clusters to form [default: the clearest].", show_default=False
+        ),
+    ] = None,
+    reading: Reading,
+    csv: Annotated[Path | None, text_option("Write the matrix as CSV.", "FILE")] = None,
+    plot: Annotated[
+        Path | None, text_option("Draw a heat map, as .png, .svg or .pdf.", "FILE")
+    ] = None,
+    force: Force = False,
+    scheduler: Scheduler = None,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Measure all distances within a collection, cluster it, and find the odd one out."""
+    from samedyn.cli import terminal
+    from samedyn.comparison.preparation import reading_notes
+    from samedyn.io.sources import files_of
+    from samedyn.io.writing import require_writable, write_csv
+    from samedyn.learn.structure import find_structure
+
+    if csv:
+        require_writable(csv, files_of(sources), force)
+    if plot:
+        from samedyn.cli.pictures import require_picture_path, save_picture
+
+        require_picture_path(plot, files_of(sources), force)
+        if plot == csv:
+            raise sd.InputError("--csv and --plot name the same file.")
+    with terminal.working(scheduler):
+        runs = sd.read_runs(sources, **reading.options())
+        if len(runs) < 2:
+            raise sd.InputError("Distances need at least two recordings.")
+        matrix = sd.distances(runs, dynamics=parse_delays(delays) or dynamics, lag=lag, rng=seed)
+    names, found, notes = short_names(runs), find_structure(matrix, clusters), reading_notes(runs)
+    if csv:
+        write_csv(
+            csv,
+            [
+                ["recording", *names],
+                *([n, *row] for n, row in zip(names, matrix.tolist(), strict=True)),
+            ],
+        )
+    if plot:
+        save_picture(
+            plot, (10, 10), lambda figure: sd.plot.heat_map(matrix, names, ax=figure.add_subplot())
+        )
+    odd_one = None if found.odd_one is None else names[found.odd_one]
+    if json:
+        content = {
+            "recordings": names,
+            "distances": matrix.tolist(),
+            "clusters": found.clusters.tolist(),
+        }
+        return terminal.print_json(
+            {"schema": 1, **content, "odd_one_out": odd_one, "seed": seed, "notes": notes}
+        )
+    question = "dynamics" if dynamics or delays else "distribution"
+    terminal.print_headline(
+        f"{len(runs)} recordings in {found.clusters.max()} cluster(s),", f"by their {question}."
+    )
+    if odd_one:
+        ratio = (
+            f", {found.oddness:.2g} times as far from its neighbours as is usual here"
+            if found.oddness
+            else ""
+        )
+        terminal.print_headline("The odd one out", f"is {odd_one}{ratio}.")
+    print()
+    terminal.print_table(_table(names, matrix, found.clusters))
+    terminal.print_facts([], notes)
+
+
+def short_names(runs: list[Any]) -> list[str]:
+    """Without the folder that all of them share."""
+    paths = [Path(run.name) for run in runs]
+    shared = next((p for p in paths[0].parents if all(q.is_relative_to(p) for q in paths)), None)
+    return [str(path.relative_to(shared) if shared else path) for path in paths]
+
+
+def _table(names: list[str], matrix: Any, clusters: Any) -> list[list[str]]:
+    if len(names) <= _MOST_IN_A_MATRIX:
+        header = [str(index + 1) for index in range(len(names))]
+        cells = [[f"{value:.3f}" for value in row] for row in matrix]
+    else:
+        header = ["nearest", "distance"]
+        nearest = [next(j for j in row.argsort() if j != i) for i, row in enumerate(matrix)]
+        cells = [[names[j], f"{matrix[i, j]:.3f}"] for i, j in enumerate(nearest)]
+    rows = [[str(i + 1), name, str(clusters[i]), *cells[i]] for i, name in enumerate(names)]
+    return [["", "recording", "cluster", *header], *rows]

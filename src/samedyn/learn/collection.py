@@ -1,0 +1,77 @@
+"""Recordings as points: each is the mean of its features under one shared embedding."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from samedyn.arguments import Array
+from samedyn.embedding.delays import require_reach
+from samedyn.embedding.embedding import Embedding, fit_embedding
+from samedyn.embedding.features import Nystrom
+from samedyn.engine.blocks import sweep
+from samedyn.engine.rows import draw_rows
+from samedyn.errors import InputError
+from samedyn.kernels.algebraic import as_kernel
+from samedyn.kernels.base import squared_distances
+from samedyn.recording import Recording
+from samedyn.recording.matching import match_channels
+from samedyn.recording.resampling import reconcile_rates
+from samedyn.recording.runs import as_runs
+
+MOST_RECORDINGS = 20_000
+LANDMARKS = 256
+_SAMPLE_ROWS = 4096
+
+
+def as_collection(
+    data: Any, dynamics: object, channels: Sequence[str] | None = None
+) -> list[Recording]:
+    """One run for each item, all with the same channels."""
+    if isinstance(data, np.ndarray) and data.dtype == object:
+        data = list(data)
+    is_list = isinstance(data, list | tuple)
+    if not (is_list and len(data)) and len(getattr(data, "shape", ())) != 3:
+        raise InputError(
+            "A collection is a list of recordings, or an array of shape (recordings, time, channels). "
+            "For recordings of one channel in the rows of an array, pass x[:, :, None]."
+        )
+    if len(data) > MOST_RECORDINGS:
+        raise InputError(f"A collection is limited to {MOST_RECORDINGS:,} recordings.")
+    runs = [run for index in range(len(data)) for run in as_runs(data[index], f"recording {index}")]
+    if len(runs) != len(data):
+        raise InputError("Each item of a collection must be one run; some hold several.")
+    runs, _ = match_channels(runs, wanted=channels)
+    return reconcile_rates(runs, dynamics=dynamics is not False, resample=False)[0]
+
+
+def fit_to(
+    runs: Sequence[Recording],
+    delays: Sequence[int],
+    kernel: object,
+    standardize: bool,
+    landmarks: int,
+    rng: np.random.Generator,
+) -> Embedding:
+    sample = draw_rows(runs, max(_SAMPLE_ROWS, landmarks), delays, rng)
+    chosen = None if kernel is None else as_kernel(kernel)
+    return fit_embedding(
+        sample,
+        runs[0].channels,
+        delays,
+        kernel=chosen,
+        standardize=standardize,
+        landmarks=landmarks,
+    )
+
+
+def mean_features(runs: Sequence[Recording], embedding: Embedding) -> Array:
+    """(kernels, recordings, coordinates), in which Euclidean distance is that kernel's MMD."""
+    require_reach(runs, embedding.delays)
+    features = Nystrom(embedding)
+    blocks = sweep(runs, [features], embedding.delays, [1] * len(runs))
+    return features.coordinates(np.array([run.sums[0].sum(axis=0) / run.rows for run in blocks]))
+
+
+def euclidean(x: Array, y: Array) -> Array:
+    return np.sqrt(squared_distances(x, y))
