@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from samedyn.errors import InputError, NotCharacteristicWarning
 
 if TYPE_CHECKING:
-    from samedyn import kernels, plot, systems, testing
+    from samedyn import kernels, learn, plot, systems, testing
     from samedyn.comparison.compare import compare
     from samedyn.comparison.result import Comparison, Verdict
     from samedyn.comparison.tolerance import Like, Shift
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from samedyn.iid.mmd_test import mmd_test
     from samedyn.iid.significance import Significance
     from samedyn.io.read import read, read_groups, read_runs
+    from samedyn.learn.pairwise import distances
     from samedyn.mixing.checks import (
         Independence,
         approximate_independence,
@@ -48,11 +49,13 @@ __all__ = [
     "compare",
     "dhsic",
     "dhsic_test",
+    "distances",
     "hsic",
     "hsic_test",
     "hsic_witness",
     "joint_independence_test",
     "kernels",
+    "learn",
     "mixing_time",
     "mmd2",
     "mmd2_fourier",
@@ -67,7 +70,7 @@ __all__ = [
     "witness",
 ]
 
-_MODULES = ["kernels", "plot", "systems", "testing"]
+_MODULES = ["kernels", "learn", "plot", "systems", "testing"]
 _NAMES = {
     "comparison.compare": ["compare"],
     "comparison.result": ["Comparison", "Verdict"],
@@ -80,6 +83,7 @@ _NAMES = {
     "iid.mmd_test": ["mmd_test"],
     "iid.significance": ["Significance"],
     "io.read": ["read", "read_groups", "read_runs"],
+    "learn.pairwise": ["distances"],
     "mixing.checks": ["Independence", "approximate_independence", "joint_independence_test"],
     "mixing.mixing_time": ["Mixing", "mixing_time"],
     "recording.recording": ["Recording"],

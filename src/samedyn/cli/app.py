@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import samedyn
-from samedyn.cli import compare, inspect, mixing, simulate
+from samedyn.cli import classify, compare, distances, inspect, mixing, simulate
 from samedyn.cli.reading import with_reading_options
 from samedyn.errors import InputError
 
@@ -18,9 +18,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(with_reading_options(compare.compare))
-app.command()(with_reading_options(mixing.mixing))
-app.command()(with_reading_options(inspect.inspect))
+for command in (
+    compare.compare,
+    mixing.mixing,
+    distances.distances,
+    classify.classify,
+    inspect.inspect,
+):
+    app.command()(with_reading_options(command))
 app.command()(simulate.simulate)
 
 

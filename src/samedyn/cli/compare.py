@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 import samedyn as sd
-from samedyn.cli.reading import Force, Json, Reading, Seed, text_option
+from samedyn.cli.reading import Force, Json, Reading, Scheduler, Seed, text_option
 
 _EXIT_CODES = {"different": 1, "inconclusive": 3}
 _COLOURS = {"different": "red", "inconclusive": "yellow", "equivalent": "green"}
@@ -73,6 +73,7 @@ def compare(
     labels: Annotated[str | None, text_option("The two labels to compare.", "A,B")] = None,
     report: Annotated[Path | None, text_option("Write a self-contained HTML page.", "FILE")] = None,
     force: Force = False,
+    scheduler: Scheduler = None,
     seed: Seed = 0,
     json: Json = False,
     check: Annotated[
@@ -98,7 +99,7 @@ def compare(
     for_b = reading.options(
         columns=columns_b, rows=rows_b, select=select_b, rate=rate_b, transpose=transpose_b or None
     )
-    with terminal.showing_progress():
+    with terminal.working(scheduler):
         if split_by:
             names, x, y = sides.by_label(a, b, split_by, labels, for_a, for_b)
         else:

@@ -19,7 +19,7 @@ def inspect(
     from samedyn.recording.views import row_number
     from samedyn.report.words import recording_facts
 
-    with terminal.showing_progress():
+    with terminal.working():
         runs = sd.read_runs(sources, **reading.options())
     if json:
         described = [

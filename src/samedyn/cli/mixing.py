@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import samedyn as sd
-from samedyn.cli.reading import Force, Json, Reading, Seed, text_option
+from samedyn.cli.reading import Force, Json, Reading, Scheduler, Seed, text_option
 
 
 def mixing(
@@ -22,6 +22,7 @@ def mixing(
         Path | None, text_option("Draw the curve, as .png, .svg or .pdf.", "FILE")
     ] = None,
     force: Force = False,
+    scheduler: Scheduler = None,
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
@@ -35,7 +36,7 @@ def mixing(
         from samedyn.cli.pictures import require_picture_path, save_picture
 
         require_picture_path(plot, files_of(sources), force)
-    with terminal.showing_progress():
+    with terminal.working(scheduler):
         runs = sd.read_runs(sources, **reading.options())
         result = sd.mixing_time(runs, rule=rule, max_lag=max_lag, window=window, rng=seed)
     if plot:

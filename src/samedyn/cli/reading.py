@@ -15,6 +15,7 @@ def text_option(help: str, metavar: str) -> Any:
 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Force = Annotated[bool, Option("--force", help="Replace output files that exist.")]
+Scheduler = Annotated[str | None, text_option("Spread the work over this Dask cluster.", "ADDRESS")]
 Seed = Annotated[int, Option(min=0, help="The seed of every random choice.")]
 
 

@@ -6,13 +6,14 @@ import sys
 import textwrap
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from rich.text import Text
 
+from samedyn.engine.cluster import connected
 from samedyn.phrases import printable
 from samedyn.progress import listener
 
@@ -42,8 +43,21 @@ def print_facts(facts: Iterable[tuple[str, str]], notes: Iterable[str] = ()) -> 
         print(label.ljust(_LABEL_WIDTH) + ("\n" + " " * _LABEL_WIDTH).join(lines), flush=True)
 
 
+def print_table(rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+        print(printable("  ".join(cells).rstrip()), flush=True)
+
+
 @contextmanager
-def showing_progress() -> Iterator[None]:
+def working(scheduler: str | None = None) -> Iterator[None]:
+    with connected(scheduler) if scheduler else nullcontext(), _showing_progress():
+        yield
+
+
+@contextmanager
+def _showing_progress() -> Iterator[None]:
     """A bar on a terminal, once the work has lasted long enough to need one."""
     if not sys.stderr.isatty():
         yield

@@ -150,7 +150,7 @@ def _climbing(evidence: Evidence) -> tuple[str, ...]:
     names = [
         name
         for name, channel in zip(evidence.names, evidence.channels, strict=True)
-        if climbs(channel.level, 1 - 0.05 / len(evidence.names))
+        if climbs(channel.level, 1 - 0.03 / len(evidence.names))
     ]
     if not names:
         return ()

@@ -35,9 +35,10 @@ def clarity(evidence: Evidence, channel: int) -> Array:
 
 def _describe(evidence: Evidence, channel: int) -> str:
     x, y = (side.sample[:, 0, channel] for side in evidence.sides)
-    if not x.std() or not y.std():
-        if x.std() or y.std():
-            return f"spread: constant in {'B' if x.std() else 'A'} only"
+    is_flat = [np.ptp(values) <= 1e-12 * np.ptp([*x, *y]) + 1e-100 for values in (x, y)]
+    if any(is_flat):
+        if not all(is_flat):
+            return f"spread: constant in {'A' if is_flat[0] else 'B'} only"
         return f"level: constant at {x[0]:.6g} in A and at {y[0]:.6g} in B"
     scores = clarity(evidence, channel)
     is_clear = scores >= min(_CLEAR, scores.max())

@@ -124,8 +124,8 @@ def _describe(
         first <= parts // 8 and parts / 3 < last < parts
     ):  # a change late in the run: the end is what is new
         first, last, inside = last, parts, ~inside
-    growth = (np.median((high - low)[inside]) + 1e-300) / (
-        np.median((high - low)[~inside]) + 1e-300
+    growth = (np.median((high - low)[inside]) + 1e-150) / (
+        np.median((high - low)[~inside]) + 1e-150
     )
     reach = (high[inside].max() - low[inside].min()) / (
         high[~inside].max() - low[~inside].min() + 1e-150

@@ -37,8 +37,9 @@ def _locked_period(rows: Array) -> tuple[int, int] | None:
     """A channel and a period at which it repeats more closely than it moves in one row."""
     count = len(rows)
     periods = np.arange(2, min(_LONGEST_PERIOD, count // _LEAST_CYCLES) + 1)
-    deviations = rows - rows.mean(axis=0)
-    spectrum = np.fft.rfft(deviations / (deviations.std(axis=0) + 1e-300), 2 * count, axis=0)
+    deviations = rows - rows[0]
+    deviations -= deviations.mean(axis=0)
+    spectrum = np.fft.rfft(deviations / (deviations.std(axis=0) + 1e-150), 2 * count, axis=0)
     products = np.fft.irfft(np.abs(spectrum) ** 2, axis=0)[: count * 3 // 4 + 1]
     unexplained = 1 - products / (count - np.arange(len(products)))[:, None]
     if not periods.size or unexplained[len(products) // 2 :].min() > 0.6:

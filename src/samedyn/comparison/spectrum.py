@@ -119,20 +119,22 @@ def _single_run_family() -> tuple[Array, Array]:
     relaxations = [_relaxation(corner, modes) for corner in corners]
     smooth = [1 / (1 + (modes / c) ** order) for c in corners[corners > 3] for order in (4, 8)]
     floors = [1e-3, 3e-3, 0.01, 0.03, 0.06, 0.12, 0.25, 0.5]
-    # A slow component that barely rises above its floor cannot be seen, only feared.
-    over_noise = [
-        (floor + (1 - floor) * shape, weight)
-        for shape, weight in zip(relaxations, slowness, strict=True)
-        for floor in floors
-        if floor < 0.2 or weight == 1
-    ]
-    kinds = [
-        (0.30, [(np.ones(MOST_MODES), 1)]),
-        (0.53, list(zip(relaxations, np.sqrt(slowness), strict=True))),
+
+    def over_noise(chosen: Array, floors: list[float]) -> list[tuple[Array, float]]:
+        pairs = zip(np.array(relaxations)[chosen], slowness[chosen], strict=True)
+        return [
+            (floor + (1 - floor) * shape, weight) for shape, weight in pairs for floor in floors
+        ]
+
+    kinds: list[tuple[float, list[tuple[Array, float]]]] = [
+        (0.22, [(np.ones(MOST_MODES), 1)]),
+        (0.38, list(zip(relaxations, np.sqrt(slowness), strict=True))),
         (0.08, [(shape, 1) for shape in smooth]),
-        (0.02, over_noise),
+        (0.25, over_noise(corners > 6, floors)),
+        # A very slow component that barely rises above its floor cannot be seen, only feared.
+        (0.02, over_noise(corners <= 6, floors[:-2])),
         (0.01, [(floor + (1 - floor) * shape, 1) for shape in smooth for floor in floors]),
-        (0.06, [(_long_memory(hurst, modes), 1) for hurst in np.arange(0.7, 0.96, 0.05)]),
+        (0.04, [(_long_memory(hurst, modes), 1) for hurst in np.arange(0.7, 0.96, 0.05)]),
     ]
     shapes, prior = [], []
     for share, members in kinds:

@@ -45,6 +45,16 @@ def require_reach(runs: Sequence[Recording], delays: Sequence[int]) -> None:
             )
 
 
+def delay_scales(runs: Sequence[Recording]) -> list[tuple[int, ...]]:
+    """Windows of four evenly spaced rows, from the finest spacing that matters to the widest."""
+    delays = resolve_delays(True, runs)
+    widest = max(1, min(delays[-1], min(map(_longest_segment, runs)) // 12))
+    spacings = {round(spacing) for spacing in np.geomspace(min(delays[1], widest), widest, 4)}
+    scales = [tuple(range(0, 4 * spacing, spacing)) for spacing in sorted(spacings)]
+    require_reach(runs, scales[-1])
+    return scales
+
+
 def _longest_segment(run: Recording) -> int:
     return max(stop - start for start, stop in run.segments)
 

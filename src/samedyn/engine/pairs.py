@@ -124,3 +124,19 @@ def _joint_strip(kernels: Sequence[Kernel], samples: Sequence[Array], start: int
         ]
         sums += [tile.sum(axis=1) for tile in (*values, reduce(np.multiply, values))]
     return sums
+
+
+def group_means(kernel: Kernel, x: Sequence[Array], y: Sequence[Array]) -> Array:
+    """The mean kernel value between each sample of `x` and each of `y`."""
+    pooled, sizes = np.vstack(y), np.array([len(sample) for sample in y])
+    rows = sum(map(len, x))
+    require_feasible(rows * len(pooled), rows)
+    tasks = [(kernel, sample, pooled, sizes, _precision(rows * len(pooled))) for sample in x]
+    return np.array(list(run_tasks(_group_means, tasks, "Kernel sums")))
+
+
+def _group_means(
+    kernel: Kernel, sample: Array, pooled: Array, sizes: Array, precision: type
+) -> Array:
+    means = _product(kernel, pooled, sample, np.full((len(sample), 1), 1 / len(sample)), precision)
+    return np.add.reduceat(means[:, 0], np.cumsum(sizes) - sizes) / sizes

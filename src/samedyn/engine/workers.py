@@ -1,4 +1,4 @@
-"""Running independent tasks on a thread per core.
+"""Running independent tasks on a thread per core, or on Dask.
 
 Tasks are cut by the size of the data alone and their results come back in order, so a sum
 does not depend on who computed its parts.
@@ -9,10 +9,11 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from threading import Lock
 from typing import Any, TypeVar
 
+from samedyn.engine.cluster import on_dask
 from samedyn.errors import InputError
 from samedyn.progress import counted
 
@@ -70,7 +71,15 @@ def run_tasks(
 ) -> Iterator[Result]:
     """`function(*task)` for each task, in order. `local` tasks are not worth sending anywhere."""
     with single_threaded_blas():
-        yield from counted(_on_threads(function, tasks), label, len(tasks))
+        results = None if local else on_dask(partial(_alone, function), tasks)
+        yield from counted(
+            _on_threads(function, tasks) if results is None else results, label, len(tasks)
+        )
+
+
+def _alone(function: Callable[..., Result], *task: Any) -> Result:
+    with single_threaded_blas():
+        return function(*task)
 
 
 def _on_threads(

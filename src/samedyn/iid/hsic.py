@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any
 
+import numpy as np
+
 from samedyn.arguments import Array, one_of, points
 from samedyn.engine.pairs import joint_row_sums, paired_values
 from samedyn.errors import InputError

@@ -16,7 +16,9 @@ from samedyn.recording.cells import some_cells
 from samedyn.recording.frames import column_values
 from samedyn.recording.table import Table
 
-_HEAD_LINES = 1000
+_SAMPLE_LINES = 100
+_MOST_PREAMBLE_LINES = 2000
+_MOST_SKIPPED_LINES = 1_000_000
 _HEAD_CHARACTERS = 2_000_000
 _MOST_FOOTER_LINES = 5
 # A spreadsheet's #N/A at the start of a line is a missing value, not a comment.
@@ -29,13 +31,19 @@ def parse_delimited(
 ) -> Table:
     if stated := re.match(r'"?sep=(.)"?[^\n]*\n', text):
         delimiter, text = delimiter or stated[1], text[stated.end() :]
-    lines, comment = _head(text)
+    lines, comment = _lines(text, 0, _SAMPLE_LINES)
     if not lines:
         raise InputError(f"{name} is empty.")
     is_stated = delimiter is not None
-    delimiter = delimiter or find_delimiter([line[0] for line in lines])
-    layout = Layout([split(line[0], delimiter) for line in lines])
-    first = layout.first_data_row() if layout.numeric else None
+    sample = _from_the_middle(text, lines)
+    delimiter = delimiter or find_delimiter(sample)
+    cells = [split(line, delimiter) for line in sample]
+    for count in (_SAMPLE_LINES, _MOST_PREAMBLE_LINES):
+        lines = _lines(text, 0, count)[0]
+        layout = Layout([split(line[0], delimiter) for line in lines], cells)
+        first = layout.first_data_row() if layout.numeric else None
+        if not layout.numeric or (first is not None and first < count / 2):
+            break
     if first is None:
         if any(re.search(r"\d", cell) for cell in layout.rows[-1]) and len(lines) > 2:
             raise InputError(
@@ -54,36 +62,45 @@ def parse_delimited(
 
     header, units, used = layout.header(above)
     if header is None and comment:  # as NumPy's savetxt writes it
-        cells = _header_cells(comment, delimiter, layout.width)
+        named = _header_cells(comment, delimiter, layout.width)
         header = (
-            cells
-            if len(cells) == layout.width and ":" not in comment and "=" not in comment
+            named
+            if len(named) == layout.width and ":" not in comment and "=" not in comment
             else None
         )
     notes = [f"Skipped {first - used} line(s) above the table."] * (first > used)
-    numbers = [c for row in layout.rows[first:] for c in row if NUMBER.fullmatch(c)]
-    dialect = find_marks(numbers[:20_000], delimiter, decimal, name)
+    rows = [*layout.rows[first:], *cells]
+    numbers = [cell for row in rows for cell in row if NUMBER.fullmatch(cell)]
+    dialect = find_marks(numbers, delimiter, decimal, name)
     body, footer = _without_footer(text[lines[first].start() :], delimiter)
     if footer:
         notes.append(f"Skipped {footer} line(s) of text below the table.")
-    width = max(map(len, layout.rows[first:]))
+    width = max(map(len, rows))
     columns, empty = _columns(body, dialect, width, name)
     if empty:
         notes.append(f"Skipped {empty:,} empty row(s).")
     return Table(name, columns, _fitted(header, width), _fitted(units, width), notes=notes)
 
 
-def _head(text: str) -> tuple[list[re.Match[str]], str]:
-    """The first lines with content, and the last comment above them."""
+def _from_the_middle(text: str, head: list[re.Match[str]]) -> list[str]:
+    if len(head) == _SAMPLE_LINES:
+        middle = text.find("\n", (head[0].start() + len(text)) // 2)
+        if len(lines := _lines(text, middle, _SAMPLE_LINES)[0]) > _SAMPLE_LINES / 2 and middle > 0:
+            return [line[0] for line in lines]
+    return [line[0] for line in head[len(head) // 2 :]]
+
+
+def _lines(text: str, start: int, count: int) -> tuple[list[re.Match[str]], str]:
+    """The next lines with content, and the last comment above them."""
     lines: list[re.Match[str]] = []
     comment, size = "", 0
-    for line in islice(re.finditer(r"[^\n]+", text), 100 * _HEAD_LINES):
+    for line in islice(re.compile(r"[^\n]+").finditer(text, start), _MOST_SKIPPED_LINES):
         if marker := re.match(_COMMENT, line[0]):
             comment = comment if lines else line[0][marker.end() :].strip()
         elif not _EMPTY.fullmatch(line[0]):
             lines.append(line)
             size += len(line[0])
-        if len(lines) == _HEAD_LINES or (size > _HEAD_CHARACTERS and len(lines) > 3):
+        if len(lines) == count or (size > _HEAD_CHARACTERS and len(lines) > 3):
             break
     return lines, comment
 

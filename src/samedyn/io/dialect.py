@@ -34,8 +34,8 @@ def split(line: str, delimiter: str) -> list[str]:
 
 
 def find_delimiter(lines: Sequence[str]) -> str:
-    """From the later lines of a file's head, which are past any preamble."""
-    body = [re.sub(r'"[^"]*"', "0", line) for line in lines[len(lines) // 2 :]]
+    """From lines that are past any preamble."""
+    body = [re.sub(r'"[^"]*"', "0", line) for line in lines]
 
     def is_in_most(pattern: str) -> bool:
         return sum(bool(re.search(pattern, line)) for line in body) > len(body) / 2

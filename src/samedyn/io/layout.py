@@ -16,11 +16,10 @@ _UNIT = re.compile(
 
 
 class Layout:
-    """Judged from the first rows of a file, each split into cells."""
+    """Judged from the first `rows` of a file and some from its `body`, split into cells."""
 
-    def __init__(self, rows: Sequence[Row]) -> None:
+    def __init__(self, rows: Sequence[Row], body: Sequence[Row]) -> None:
         self.rows = rows
-        body = rows[len(rows) // 2 :]
         self.width = Counter(map(len, body)).most_common(1)[0][0]
         columns = [
             [row[i] for row in body if i < len(row) and row[i].lower() not in MISSING]

@@ -1,7 +1,8 @@
 """Output files, written whole or not at all, and never over anything unasked."""
 
+import csv
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -32,3 +33,19 @@ def whole_file(path: Path) -> Iterator[Path]:
             os.replace(Path(folder, path.name), path.resolve())
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+    def as_text(cell: object) -> object:
+        is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{cell}" if is_formula else cell
+
+    with (
+        whole_file(path) as temporary,
+        temporary.open("w", newline="", encoding="utf-8", errors="replace") as stream,
+    ):
+        csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC).writerows(
+            map(as_text, row) for row in rows
+        )
