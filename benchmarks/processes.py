@@ -1,0 +1,113 @@
+"""Processes for the studies. Each takes (rng, rows) and returns one run."""
+
+import numpy as np
+from scipy.signal import lfilter
+
+import samedyn as sd
+
+
+def white(rng, rows, channels=1):
+    return rng.standard_normal((rows, channels))
+
+
+def ar(rng, rows, coefficient=0.9, channels=1):
+    return sd.systems.Autoregressive(coefficient).simulate(rows, runs=channels, rng=rng)[..., 0].T
+
+
+def filtered(shocks, denominator, settle=2000):
+    return lfilter([1], denominator, shocks, axis=0)[settle:]
+
+
+def resonator(rng, rows, frequency=0.3, radius=0.98):
+    a, b = 2 * radius * np.cos(frequency), -(radius**2)
+    variance = (1 - b) / ((1 + b) * ((1 - b) ** 2 - a**2))
+    return filtered(white(rng, rows + 2000), [1, -a, -b]) / np.sqrt(variance)
+
+
+def volatility(rng, rows):
+    return np.exp(0.7 * ar(rng, rows, 0.98)) * white(rng, rows)
+
+
+def slow_under_noise(rng, rows, size=0.3, coefficient=0.99):
+    return size * ar(rng, rows, coefficient) + white(rng, rows)
+
+
+def lorenz(rng, rows, sigma=10):
+    return sd.systems.Lorenz(sigma=sigma).simulate(rows, rng=rng)
+
+
+def linear_system(rng, rows):
+    return sd.systems.Linear().simulate(rows, rng=rng)
+
+
+def tone(rng, rows, period, noise=0.01):
+    phase = 2 * np.pi * (np.arange(rows)[:, None] / period + rng.random())
+    return np.sin(phase) + noise * white(rng, rows)
+
+
+def two_tones(rng, rows):
+    return tone(rng, rows, 20 * np.sqrt(2)) + tone(rng, rows, 4 * np.pi, noise=0)
+
+
+def random_walk(rng, rows):
+    return np.cumsum(white(rng, rows), axis=0)
+
+
+def fractional_noise(rng, rows, hurst=0.8):
+    """By circulant embedding."""
+    k = np.arange(rows + 1.0)
+    power = 2 * hurst
+    covariance = ((k + 1) ** power - 2 * k**power + np.abs(k - 1) ** power) / 2
+    spectrum = np.fft.rfft(np.concatenate([covariance, covariance[-2:0:-1]])).real
+    return np.fft.irfft(np.sqrt(spectrum) * np.fft.rfft(rng.standard_normal(2 * rows)))[:rows, None]
+
+
+def markov_chain(rng, rows, states=4, stay=0.95):
+    jumps = np.cumsum(rng.random(rows) > stay)
+    return rng.integers(states, size=jumps[-1] + 1)[jumps][:, None].astype(float)
+
+
+def heavy_tailed(rng, rows, freedom=1.5):
+    return filtered(rng.standard_t(freedom, (rows + 2000, 1)), [1, -0.8])
+
+
+def double_well(rng, rows):
+    """Overdamped motion that changes wells about every hundred rows."""
+    x, path = rng.choice([-1.0, 1.0]), []
+    for kick in (0.27 * rng.standard_normal(rows + 500)).tolist():
+        x += 0.15 * (x - x**3) + kick
+        path.append(x)
+    return np.array(path[500:])[:, None]
+
+
+def limit_cycle(rng, rows):
+    phase = 2 * np.pi * rng.random() + np.cumsum(0.23 + 0.05 * white(rng, rows), axis=0)
+    return (1 + 0.1 * ar(rng, rows, 0.9)) * np.hstack([np.cos(phase), np.sin(phase)])
+
+
+def metropolis(rng, rows, step=0.7):
+    """A random-walk sampler of the exponential distribution."""
+    x, path = rng.exponential(), []
+    for move, bar in zip(step * rng.standard_normal(rows), rng.exponential(size=rows), strict=True):
+        if x + move > 0 and move < bar:
+            x += move
+        path.append(x)
+    return np.array(path)[:, None]
+
+
+def counts(rng, rows):
+    return rng.poisson(0.2 * np.exp(ar(rng, rows, 0.9))).astype(float)
+
+
+def low_pass(rng, rows, width=40):
+    return np.convolve(rng.standard_normal(rows + width - 1), np.hanning(width), "valid")[:, None]
+
+
+def hidden_slow_direction(rng, rows):
+    """Two nearly equal channels, whose faint difference is slow."""
+    common = ar(rng, rows, 0.5)
+    return np.hstack([common, common + 0.1 * ar(rng, rows, 0.99)])
+
+
+def offset_runs(rng, runs, rows, spread):
+    return [ar(rng, rows, 0.8) + spread * rng.standard_normal() for _ in range(runs)]
