@@ -24,6 +24,7 @@ LEAST_EFFECTIVE_ROWS = 15
 LEAST_EFFECTIVE_ROWS_PER_CHANNEL = 9
 _COMFORTABLE_ROWS = 40
 _ROWS_FOR_A_CHANNEL_TO_DECIDE = 60
+_HANDICAP = np.log(10)
 
 Narrow = Callable[[Sequence[int]], Evidence | None]
 
@@ -56,10 +57,10 @@ def by_rotation(
         each for kernel in evidence.joint for each in kernel_surprises(kernel, rotations, pace)
     ]
     channels = [channel_surprises(channel, rotations) for channel in evidence.channels]
-    able = [channels[index] for index in np.flatnonzero(_can_decide(evidence)) if use_channels]
-    pvalue = pvalue_of(
-        strongest([surprise(strongest(family)) for family in (joint, able) if family])
-    )
+    families = [surprise(strongest(joint))]
+    if use_channels:
+        families.append(_channel_family(np.array(channels), _can_decide(evidence)))
+    pvalue = pvalue_of(strongest(families))
     return Outcome(
         evidence,
         effective_samples(evidence),
@@ -97,6 +98,12 @@ def effective_samples(evidence: Evidence) -> tuple[float, float]:
 def _slowest_rows(evidence: Evidence) -> tuple[float, float]:
     x, y = (float(side.channels.effective_rows.min()) for side in evidence.sides)
     return x, y
+
+
+def _channel_family(channels: Array, can_decide: Array) -> Array:
+    """Thinly sampled channels count too, but only for a difference that is beyond doubt."""
+    parts = [(channels[can_decide], 0.0), (channels[~can_decide], _HANDICAP)]
+    return strongest([surprise(strongest(list(part))) - cost for part, cost in parts if len(part)])
 
 
 def _can_decide(evidence: Evidence) -> Array:

@@ -100,6 +100,7 @@ def _scan(run: Blocks) -> _Scan | None:
 
     windows, contrasts = _windows(parts)
     scores = np.tensordot(contrasts, series, axes=1)
+    scores[np.diff(windows)[:, 0] < 2, :, _MOTION] = 0  # a discrete signal may rest that long
     best = np.abs(scores).argmax(axis=0)
     contrast = np.take_along_axis(scores, best[None], axis=0)[0]
     rest = series - np.moveaxis(contrasts[best], -1, 0) * contrast

@@ -62,9 +62,10 @@ def _active_client() -> Any:
 
     try:
         # A worker that waited for other workers could wait for itself.
-        return None if hasattr(thread_state, "execution_state") else default_client()
+        client = None if hasattr(thread_state, "execution_state") else default_client()
     except ValueError:
         return None
+    return client if client and client.status == "running" else None
 
 
 def _in_one_graph(function: Callable[..., Any], tasks: Sequence[Task]) -> Iterator[Any]:

@@ -105,10 +105,13 @@ def read_matlab(path: Path, select: str | None) -> list[Table]:
 
 def read_netcdf(path: Path, select: str | None) -> list[Table]:
     """`select` names a group or a variable. ArviZ's posterior is the default."""
-    import h5netcdf  # noqa: F401 (named here, so that its absence is reported as a missing extra)
+    import h5py
     import xarray
 
-    groups = xarray.open_groups(path)
+    if h5py.is_hdf5(path):
+        groups = xarray.open_groups(path, engine="h5netcdf")
+    else:  # the classic format has no groups
+        groups = {"/": xarray.open_dataset(path, engine="scipy")}
     try:
         filled = {name: group for name, group in groups.items() if group.data_vars}
         if select is None and "/posterior" in filled:

@@ -58,19 +58,25 @@ class Layout:
         )
 
     def first_data_row(self) -> int | None:
-        for index, row in enumerate(self.rows):
-            is_full = 2 * self._count(row)[0] >= len(self.numeric) and len(row) > self.numeric[-1]
-            if is_full and self.is_data(row) and not self._is_numbering(row):
-                while (
-                    index
-                    and self.is_data(self.rows[index - 1])
-                    and not self._is_numbering(self.rows[index - 1])
-                ):
-                    if len(self.rows[index - 1]) < self.width:
-                        break
-                    index -= 1
-                return index
-        return None
+        index = next((i for i, row in enumerate(self.rows) if self._is_full(row)), None)
+        while index and self._continues_upward(index - 1):
+            index -= 1
+        return index
+
+    def _is_full(self, row: Row) -> bool:
+        is_filled = 2 * self._count(row)[0] >= len(self.numeric) and len(row) > self.numeric[-1]
+        return is_filled and self.is_data(row) and not self._is_numbering(row)
+
+    def _continues_upward(self, index: int) -> bool:
+        """Whether a row above a full one is data too, only with gaps or a stray word."""
+        row = self.rows[index]
+        if len(row) < self.width or self._is_numbering(row):
+            return False
+        above = self.rows[index - 1] if index else []
+        is_under_header = self.names_every_column(above) and not self._count(above)[0]
+        return self.is_data(row) or (
+            is_under_header and self._count(row)[0] >= max(2, len(self.numeric) - 1)
+        )
 
     def _is_numbering(self, row: Row) -> bool:
         """0, 1, 2 ... above fractions: the header that pandas writes for unnamed columns."""

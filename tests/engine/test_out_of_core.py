@@ -1,0 +1,136 @@
+import json
+import socket
+
+import dask.array as da
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+import samedyn as sd
+from benchmarks import processes
+from samedyn.io import containers
+from samedyn.progress import listener
+
+X, Y = (processes.ar(np.random.default_rng(seed), 300_000, 0.9, 2) for seed in (1, 2))
+
+
+def answers(x, y):
+    result = sd.compare(x, y, dynamics=True, rng=0)
+    distance = sd.distances([x, y], dynamics=[7])[0, 1]
+    return result.verdict, result.pvalue, sd.mixing_time(x, rng=0).lag, [*result.interval, distance]
+
+
+@pytest.fixture(scope="module")
+def in_memory():
+    *exact, close = answers(X, Y)
+    return (*exact, pytest.approx(close, abs=1e-7))
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+    }
+    with LocalCluster(**options) as local:
+        yield local
+
+
+@pytest.fixture
+def client(cluster):
+    with Client(cluster) as connected:
+        yield connected
+
+
+def write_hdf5(path, values):
+    with h5py.File(path, "w") as file:
+        file["rows"] = values
+
+
+WRITERS = {
+    "npy": np.save,
+    "h5": write_hdf5,
+    "parquet": lambda path, values: pd.DataFrame(values, columns=["a", "b"]).to_parquet(
+        path, row_group_size=70_001
+    ),
+}
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_files_in_chunks_give_the_same_answers(suffix, tmp_path, monkeypatch, in_memory):
+    monkeypatch.setattr(containers, "MOST_LOADED_VALUES", 1000)
+    for name, values in (("x", X), ("y", Y)):
+        WRITERS[suffix](tmp_path / f"{name}.{suffix}", values)
+    x, y = sd.read_runs(tmp_path)
+    assert x._lazy
+    assert answers(x, y) == in_memory
+
+
+def test_a_large_table_has_its_clock_and_values_checked_in_chunks(tmp_path, monkeypatch):
+    monkeypatch.setattr(containers, "MOST_LOADED_VALUES", 1000)
+    frame = pd.DataFrame(
+        {"time": np.arange(len(X)) + 99 * (np.arange(len(X)) >= 200_000), "a": X[:, 0]}
+    )
+    frame.loc[250_123, "a"] = np.nan
+    frame.to_parquet(tmp_path / "a.parquet")
+    found = sd.read(tmp_path / "a.parquet", rows="1000:")
+    assert (found.channels, found.breaks) == (("a",), (199_000,))
+    with pytest.raises(sd.InputError, match="row 250123, column a is missing"):
+        sd.compare(found, Y[:, 0])
+
+
+def test_open_arrays_give_the_same_answers(tmp_path, in_memory):
+    np.save(tmp_path / "x.npy", X)
+    write_hdf5(tmp_path / "y.h5", Y)
+    with h5py.File(tmp_path / "y.h5") as file:
+        assert answers(np.load(tmp_path / "x.npy", mmap_mode="r"), file["rows"]) == in_memory
+
+
+@pytest.mark.parametrize("chunks", [(9973, 1), (200_000, 2)])
+def test_dask_arrays_give_the_same_answers(chunks, in_memory):
+    assert answers(da.from_array(X, chunks), da.from_array(Y, chunks)) == in_memory
+
+
+def test_a_cluster_does_the_work_and_gives_the_same_answers(client, in_memory):
+    assert answers(da.from_array(X, 50_000), da.from_array(Y, 50_000)) == in_memory
+    assert answers(X, Y) == in_memory
+    before = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    spread = sd.mmd2(X[:6000], Y[:6000])
+    after = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert all(after[worker] > before[worker] for worker in before)
+    client.close()
+    assert spread == sd.mmd2(X[:6000], Y[:6000])
+
+
+def test_a_worker_stopped_in_the_middle_changes_nothing(cluster):
+    x, y = np.tile(X, (4, 1)), np.tile(Y, (4, 1))
+    expected, stopped = sd.compare(x, y, rng=0), []
+    with Client(cluster) as client:
+
+        def stop_a_worker(label, done, total):
+            if done == 2 < total and not stopped:
+                stopped.append(next(iter(client.nthreads())))
+                client.restart_workers(stopped)
+
+        token = listener.set(stop_a_worker)
+        try:
+            assert sd.compare(x, y, rng=0) == expected
+        finally:
+            listener.reset(token)
+        assert stopped[0] not in client.nthreads()
+
+
+def test_the_command_takes_a_scheduler(cluster, command, write_csv):
+    files = write_csv("x.csv", X[:2000], "a,b"), write_csv("y.csv", Y[:2000], "a,b")
+    spread = command("compare", *files, "--json", "--scheduler", cluster.scheduler_address)
+    assert json.loads(spread.out) == json.loads(command("compare", *files, "--json").out)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))  # held, but not listening
+        refused = command(
+            "compare", *files, "--scheduler", f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        )
+    assert refused.code == 2 and "Cannot reach" in refused.err

@@ -1,0 +1,243 @@
+import bz2
+import gzip
+import lzma
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+import samedyn as sd
+from samedyn.io import content
+
+VALUES = np.random.default_rng(0).normal(size=(300, 3)).round(5)
+reusing_files = settings(
+    suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150
+)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_content(text, name="a.csv", **options):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return sd.read(tmp_path / name, **options)
+
+    return read_content
+
+
+def table(values=VALUES, header="x,y,z", lead=None):
+    lines = [
+        ",".join(map(str, [*([lead(i)] if lead else []), *row])) for i, row in enumerate(values)
+    ]
+    return "\n".join([*filter(None, [header]), *lines]) + "\n"
+
+
+@given(
+    values=arrays(
+        int, st.tuples(st.integers(3, 30), st.integers(2, 4)), elements=st.integers(-(10**8), 10**8)
+    ),
+    marks=st.sampled_from([",.", ";,", ";.", "\t.", "\t,", "|.", (" ", "."), ("    ", ",")]),
+    above=st.sampled_from(
+        [[], ["Pump test, line 4"], ["# a comment", ""], ["Operator: Jo", "Rate: 100", ""]]
+    ),
+    has_units=st.booleans(),
+    end=st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    packing=st.sampled_from(
+        [("", bytes), (".gz", gzip.compress), (".bz2", bz2.compress), (".xz", lzma.compress)]
+    ),
+)
+@reusing_files
+def test_any_dialect_reads_back_equal(
+    read, values, marks, above, has_units, end, encoding, packing
+):
+    (delimiter, decimal), values = marks, values / 1e4
+    names = ["flow", "température", "speed", "level"][: values.shape[1]]
+    rows = [names, *[["m/s"] * len(names)] * has_units]
+    rows += [[f"{value:.4f}".replace(".", decimal) for value in row] for row in values]
+    text = end.join([*above, *map(delimiter.join, rows)])
+    found = read(packing[1](text.encode(encoding)), f"a.csv{packing[0]}")
+    assert list(found.channels) == names
+    np.testing.assert_allclose(found.values, values, rtol=1e-14)
+
+
+@given(
+    st.binary(max_size=200) | st.text('0123456789.,;-\t\n "#eaT:/', max_size=200).map(str.encode),
+    st.sampled_from(
+        [
+            ".csv",
+            ".csv",
+            ".csv",
+            ".gz",
+            ".npy",
+            ".npz",
+            ".mat",
+            ".wav",
+            ".xvg",
+            ".lvm",
+            ".xlsx",
+            ".h5",
+        ]
+    ),
+)
+@settings(reusing_files, max_examples=600)
+def test_any_bytes_give_a_recording_or_an_input_error(read, data, suffix):
+    try:
+        recording = read(data, f"a{suffix}")
+    except sd.InputError as error:
+        assert f"a{suffix}" in str(error)
+    else:
+        assert np.isfinite(recording.values).all()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sep=;\n" + table().replace(",", ";"),
+        table().replace("\n", ",,\n") + ",,,,\n,,,,\n",
+        "".join(f",{line}\n" for line in table().splitlines()),
+        "".join(
+            ",".join(f'"{cell}"' for cell in line.split(",")) + "\n"
+            for line in table().splitlines()
+        ),
+        table().replace(",", ", "),
+        "# " + table().replace(",", " "),
+        table() + "End of the export\n",
+        "Setting,1\n" * 400 + table(),
+        table(header=",x,y,z", lead=lambda i: i),
+        table(header='"x","y","z"', lead=lambda i: f'"{i + 1}"'),
+        table(header="Sample,x,y,z", lead=lambda i: (65_400 + i) % 65_536),
+        table(header="state,x,y,z", lead=lambda i: "running"),
+        table(header="lp__,x,y,z", lead=np.sin),
+    ],
+)
+def test_clutter_changes_nothing(read, text):
+    found = read(text)
+    assert found.channels == ("x", "y", "z")
+    np.testing.assert_allclose(found.values, VALUES)
+
+
+def test_headers_of_two_rows_or_of_none(read):
+    assert read(table(header="left,,right\nx,y,x")).channels == ("left_x", "left_y", "right_x")
+    assert read(table(header=None)).channels == ("1", "2", "3")
+    assert len(read(table(header="0,1,2"))) == len(VALUES)
+    assert read("level\n" + "".join(f"{v:.5f}\n".replace(".", ",") for v in VALUES[:, 0])).values[
+        :, 0
+    ] == pytest.approx(VALUES[:, 0])
+
+
+def test_thousands_marks(read):
+    assert read('a,b\n"1,234.5",1\n"12,000.25",3\n7.5,2\n').values[:, 0].tolist() == [
+        1234.5,
+        12000.25,
+        7.5,
+    ]
+    assert read("a;b\n1.234,5;1\n12.000;3\n7,5;2\n").values[:, 0].tolist() == [1234.5, 12000, 7.5]
+    unclear = "a\tb\n1,234\t1\n2,500\t3\n"
+    with pytest.raises(sd.InputError, match="--decimal"):
+        read(unclear)
+    assert [read(unclear, decimal=mark).values[0, 0] for mark in ".,"] == [1234, 1.234]
+
+
+def test_signals_are_not_dropped_for_their_trend_or_name(read):
+    ramp = np.column_stack(
+        [VALUES[:, 0], np.arange(300), 20 + np.cumsum(np.abs(VALUES[:, 1])), np.arange(300) > 99]
+    )
+    found = read(table(ramp, "X097_DE_time,position,T,anomaly"))
+    assert found.channels == ("X097_DE_time", "position", "T", "anomaly")
+    assert any("anomaly looks like a label" in note for note in found.notes)
+
+
+def test_choosing_columns_and_rows(read):
+    text = table(header="time,Gyr_X,Gyr_Y,theta[1]", lead=lambda i: i / 10)
+    assert read(text, columns="theta[1], gyr_*").channels == ("theta[1]", "Gyr_X", "Gyr_Y")
+    assert read(text, columns=[3]).channels == read(text, exclude="*X,4").channels == ("Gyr_Y",)
+    np.testing.assert_allclose(read(text, rows="10:-5").values, VALUES[10:-5])
+    for options, message in [
+        ({"columns": "Acc"}, "Gyr_X"),
+        ({"rows": "400:"}, "300 data rows"),
+        ({"rows": "5"}, "START:STOP"),
+    ]:
+        with pytest.raises(sd.InputError, match=message):
+            read(text, **options)
+
+
+@pytest.mark.parametrize("cell", ["", "NaN", "#N/A", "ERR", "inf", "-200"])
+@pytest.mark.parametrize("row", [0, 150, 299])
+@pytest.mark.parametrize("column", [0, 1])
+def test_a_missing_value_is_named_or_splits_the_recording(read, cell, row, column):
+    cells = VALUES.astype(str)
+    cells[row, column] = cell
+    with pytest.raises(
+        sd.InputError, match=rf"a.csv: data row {row} .*column {'xy'[column]}.*--missing split"
+    ):
+        read(table(cells), missing_value=-200)
+    found = read(table(cells), missing="split", missing_value=-200)
+    np.testing.assert_allclose(found.values, np.delete(VALUES, row, axis=0))
+    assert found.breaks == ((150,) if row == 150 else ())
+
+
+@pytest.mark.parametrize(
+    ("header", "clock", "step"),
+    [
+        ("time", lambda i: i / 100, 0.01),
+        ("Time (ms)", lambda i: 20 * i, 0.02),
+        ("timestamp", lambda i: 1_700_000_000_000 + 5 * i, 0.005),
+        ("when", lambda i: np.datetime64("2024-02-01T23:58") + np.timedelta64(2 * i, "s"), 2),
+        ("Date,Time", lambda i: f"{1 + i // 24:02}/03/2004,{i % 24}:00:00", 3600),
+        ("clock", lambda i: f"{(23 + i // 60) % 24:02}:{i % 60:02}:00", 60),
+    ],
+)
+def test_the_time_column_gives_the_step(read, header, clock, step):
+    found = read(table(header=f"{header},x,y,z", lead=clock))
+    assert (found.channels, found.step, found.breaks) == (("x", "y", "z"), pytest.approx(step), ())
+
+
+def test_gaps_split_and_blemishes_are_counted(read):
+    times = np.arange(300.0) + 50 * (np.arange(300) >= 200) + (np.arange(300) >= 100)
+    times[30] += 0.3
+    times[60] = times[59]
+    found = read(table(header="time,x,y,z", lead=times.item))
+    assert found.breaks == (200,)
+    assert all(
+        words in " ".join(found.notes) for words in ("repeated at row 60", "dropped", "Jitter")
+    )
+    times[80] = 5
+    with pytest.raises(sd.InputError, match="backwards at row 80"):
+        read(table(header="time,x,y,z", lead=times.item))
+
+
+@pytest.mark.parametrize(
+    ("data", "name", "message"),
+    [
+        ("", "a.csv", "empty"),
+        ("x,y,z\n", "a.csv", "no rows"),
+        (gzip.compress(table().encode())[:500], "a.csv.gz", "cannot be read"),
+        (table(VALUES.T, None), "a.csv", "--transpose"),
+        (table(header="load,x,y,z", lead=lambda i: f"{i}%"), "a.csv", "plain numbers"),
+        (table() + table(), "a.csv", "row 300.*not a number"),
+        (table(VALUES[:250]) + "1,2,3,4,5\n" + table(header=None) * 3, "a.csv", "regular table"),
+    ],
+)
+def test_bad_files_are_explained(read, data, name, message):
+    with pytest.raises(sd.InputError, match=message):
+        read(data, name)
+
+
+def test_the_size_limit_counts_unpacked_bytes(read, monkeypatch):
+    monkeypatch.setattr(content, "MOST_BYTES", 10_000)
+    with pytest.raises(sd.InputError, match="limit"):
+        read(gzip.compress(b"1,2\n" * 10_000), "a.csv.gz")
+
+
+def test_long_tables_split_into_runs_and_sides(tmp_path):
+    path = tmp_path / "long.csv"
+    path.write_text(
+        table(header="unit,t,fault,x,y,z", lead=lambda i: f"u{i % 3},{i // 3},{int(90 <= i < 150)}")
+    )
+    runs = sd.read_runs(path, run_column="unit", exclude="fault", rows="10:")
+    assert [(len(run), run.step) for run in runs] == [(90, 1)] * 3
+    np.testing.assert_allclose(runs[1].values, VALUES[31::3])
+    sides = sd.read_groups(path, "fault", run_column="unit")
+    assert [(len(side[0]), side[0].breaks) for side in sides.values()] == [(80, (30,)), (20, ())]

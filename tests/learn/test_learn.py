@@ -1,0 +1,96 @@
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import samedyn as sd
+from benchmarks import processes
+from samedyn.learn import MeanEmbedding, MMDClassifier, NoveltyDetector
+from tests import naive
+from tests.rates import assert_at_least, assert_at_most, outcomes
+
+LABELS = np.array(["slow", "fast"] * 8)
+
+
+@pytest.fixture
+def recordings(rng):
+    """Of different lengths, alike in distribution and unlike in dynamics."""
+    return [
+        processes.ar(rng, 600 + 20 * i, 0.9 if label == "slow" else 0.5)
+        for i, label in enumerate(LABELS)
+    ]
+
+
+@pytest.mark.parametrize(("lag", "tolerance"), [(None, 1e-3), (1, 1e-7)])
+def test_distances_equal_the_loop(lag, tolerance, rng):
+    samples = [rng.normal(shift, 1, (rows, 2)) for shift, rows in ((0, 30), (1, 45), (2, 20))]
+    found = sd.distances(samples, kernel=sd.kernels.Gaussian(1.0), standardize=False, lag=lag)
+    expected = [
+        [np.sqrt(abs(naive.mmd2_biased(naive.gaussian(1), a, b))) for b in samples] for a in samples
+    ]
+    np.testing.assert_allclose(found, expected, atol=tolerance)
+    assert (found == found.T).all() and not found.diagonal().any()
+
+
+def test_distances_cluster_and_match_the_transformer(recordings):
+    matrix = sd.distances(recordings, dynamics=True)
+    clusters = AgglomerativeClustering(2, metric="precomputed", linkage="average").fit_predict(
+        matrix
+    )
+    assert adjusted_rand_score(LABELS, clusters) == 1
+    points = MeanEmbedding(dynamics=True).fit_transform(recordings)
+    assert np.linalg.norm(points[0] - points[5]) == pytest.approx(matrix[0, 5])
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        MMDClassifier(n_landmarks=64),
+        MMDClassifier(rule="nearest"),
+        MMDClassifier(rule="nearest", lag=3),
+        make_pipeline(
+            MeanEmbedding(dynamics=True, n_landmarks=32), StandardScaler(), LogisticRegression()
+        ),
+    ],
+)
+def test_classifiers_work_with_scikit_learn(model, recordings):
+    scores = cross_val_score(model, recordings, LABELS, groups=np.arange(16) // 2, cv=GroupKFold(4))
+    assert scores.mean() > 0.85
+    fitted = clone(model).fit(recordings[:12], LABELS[:12])
+    predicted = pickle.loads(pickle.dumps(fitted)).predict(recordings[12:])
+    assert predicted.tolist() == [fitted.predict([run])[0] for run in recordings[12:]]
+    assert ((fitted.decision_function(recordings[12:]) > 0) == (predicted == "slow")).all()
+
+
+def test_a_search_finds_that_dynamics_matter(recordings):
+    search = GridSearchCV(MMDClassifier(n_landmarks=32), {"dynamics": [False, True]}, cv=4)
+    assert search.fit(recordings, LABELS).best_params_ == {"dynamics": True}
+
+
+def test_novelty_holds_its_level_and_flags_another_system():
+    def flags(rng):
+        runs = sd.systems.Autoregressive(0.8).simulate(500, runs=43, rng=rng)
+        runs[-1] *= 2
+        return NoveltyDetector(n_landmarks=32).fit(runs[:39]).predict(runs[39:]) == -1
+
+    flagged = np.array(outcomes(flags, 60))
+    assert_at_most(flagged[:, :3].ravel(), 0.05)
+    assert_at_least(flagged[:, 3], 0.95)
+
+
+def test_bad_collections_are_explained(recordings):
+    with pytest.raises(sd.InputError, match="cannot give a p-value"):
+        NoveltyDetector().fit(recordings)
+    with pytest.raises(sd.InputError, match="two classes"):
+        MMDClassifier().fit(recordings, ["one"] * 16)
+    with pytest.raises(sd.InputError, match="list of recordings"):
+        sd.distances(np.zeros((5, 100)))
+    with pytest.raises(sd.InputError, match="do not match"):
+        MeanEmbedding().fit(recordings).transform([np.zeros((50, 2))])
