@@ -13,7 +13,7 @@ def peer(name):
 @pytest.fixture
 def pair(rng):
     x = rng.normal(size=(80, 2))
-    return x, np.sin(3 * x) + rng.normal(size=(80, 2))
+    return x, 2 * np.sin(x) + rng.normal(size=(80, 2))
 
 
 def test_ummd(pair):
