@@ -110,6 +110,11 @@ TRAPS = {
         p.offset_runs(rng, 3, 2000, 0.2) for _ in "ab"
     ],
     "52 channels of AR(0.7), 960 against 160": both(ar(0.7, channels=52), 960, 160),
+    "12 slow runs against 12 fast ones": lambda rng: [
+        [p.ar(rng, 200, memory, 3) for _ in range(12)] for memory in (0.95, 0.5)
+    ],
+    "rare bursts, 500 against 8,000": both(p.bursts, 500, 8000),
+    "period of 3 rows under noise": both(p.tone, period=3, noise=0.9),
     "period of 8 rows": both(p.tone, period=8),
     "period of 20 rows": both(p.tone, period=20),
     "long memory, H = 0.8": both(p.fractional_noise),

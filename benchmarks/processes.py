@@ -109,5 +109,12 @@ def hidden_slow_direction(rng, rows):
     return np.hstack([common, common + 0.1 * ar(rng, rows, 0.99)])
 
 
+def bursts(rng, rows):
+    """Noise that is ten times as large for about 20 rows in every 500."""
+    lengths = rng.geometric(np.tile([1 / 500, 1 / 20], 20 + rows // 100))
+    is_burst = np.repeat(np.arange(len(lengths)) % 2, lengths)[2000 : 2000 + rows, None]
+    return white(rng, rows) * (1 + 9 * is_burst)
+
+
 def offset_runs(rng, runs, rows, spread):
     return [ar(rng, rows, 0.8) + spread * rng.standard_normal() for _ in range(runs)]

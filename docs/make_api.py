@@ -15,11 +15,22 @@ Bad input raises `sd.InputError`, a `ValueError`.
 
 
 def signature(item):
-    if inspect.isclass(item) and (issubclass(item, BaseException | str) or inspect.isabstract(item)):
+    if inspect.isclass(item) and (
+        issubclass(item, BaseException | str) or inspect.isabstract(item)
+    ):
         return ""
-    if item.__name__ in ("Comparison", "Mixing", "Significance", "Coco", "Embedding", "Independence"):
+    if item.__name__ in (
+        "Comparison",
+        "Mixing",
+        "Significance",
+        "Coco",
+        "Embedding",
+        "Independence",
+    ):
         return ""
-    parameters = [p.replace(annotation=p.empty) for p in inspect.signature(item).parameters.values()]
+    parameters = [
+        p.replace(annotation=p.empty) for p in inspect.signature(item).parameters.values()
+    ]
     return str(inspect.Signature([p for p in parameters if p.name != "self"]))
 
 
@@ -28,9 +39,14 @@ def entry(name, item):
     text += f"`{name}{signature(item)}`\n\n" * bool(signature(item))
     text += inspect.cleandoc(item.__doc__) + "\n"
     members = vars(item).items() if inspect.isclass(item) else []
-    described = [(key, value) for key, value in members if key[0] != "_" and isinstance(value, property | type(entry))]
+    described = [
+        (key, value)
+        for key, value in members
+        if key[0] != "_" and isinstance(value, property | type(entry))
+    ]
     lines = [
-        f"- `.{key}{'' if isinstance(value, property) else signature(value)}`: " + re.sub(r"\s+", " ", value.__doc__)
+        f"- `.{key}{'' if isinstance(value, property) else signature(value)}`: "
+        + re.sub(r"\s+", " ", value.__doc__)
         for key, value in described
         if value.__doc__
     ]
@@ -38,13 +54,20 @@ def entry(name, item):
 
 
 def api():
-    modules = [sd, *(getattr(sd, name) for name in sd.__all__ if inspect.ismodule(getattr(sd, name)))]
+    modules = [
+        sd,
+        *(getattr(sd, name) for name in sd.__all__ if inspect.ismodule(getattr(sd, name))),
+    ]
     parts = [INTRODUCTION]
     for module in modules:
         prefix = module.__name__.replace("samedyn", "sd")
         parts.append(f"## {prefix}\n" + (f"\n{module.__doc__}\n" if module is not sd else ""))
         items = {name: getattr(module, name) for name in module.__all__}
-        parts += [entry(f"{prefix}.{name}", item) for name, item in items.items() if not inspect.ismodule(item)]
+        parts += [
+            entry(f"{prefix}.{name}", item)
+            for name, item in items.items()
+            if not inspect.ismodule(item)
+        ]
     return "\n".join(parts)
 
 

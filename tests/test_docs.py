@@ -18,7 +18,9 @@ def blocks(page):
     return re.findall(r"```(python|console)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
+)
 def test_examples_run(page, command, tmp_path, monkeypatch, request):
     (tmp_path / "checkout").mkdir()
     (tmp_path / "checkout/examples").symlink_to(ROOT / "examples")
@@ -30,11 +32,15 @@ def test_examples_run(page, command, tmp_path, monkeypatch, request):
         if language == "python":
             exec(compile(code, page.name, "exec"), names)
             continue
-        for call, shown in re.findall(r"^\$ samedyn (.*)\n((?:[^$].*\n|\n)*)", code.replace("\\\n", ""), re.MULTILINE):
+        for call, shown in re.findall(
+            r"^\$ samedyn (.*)\n((?:[^$].*\n|\n)*)", code.replace("\\\n", ""), re.MULTILINE
+        ):
             finished = command(*shlex.split(call))
             assert finished.code == (2 if shown.startswith("Error") else 0), finished.err
             # Digits may differ with the linear algebra library; the leading words may not.
-            assert (finished.out or finished.err).startswith(re.match(r"[^\d\n]{0,30}", shown)[0].rstrip())
+            assert (finished.out or finished.err).startswith(
+                re.match(r"[^\d\n]{0,30}", shown)[0].rstrip()
+            )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -45,11 +51,18 @@ def test_links_lead_somewhere(page):
 
 def test_the_api_page_is_current():
     generated = runpy.run_path(str(ROOT / "docs/make_api.py"))["api"]()
-    assert (ROOT / "docs/api.md").read_text(encoding="utf-8") == generated, "run python docs/make_api.py"
+    assert (ROOT / "docs/api.md").read_text(encoding="utf-8") == generated, (
+        "run python docs/make_api.py"
+    )
 
 
 def test_every_option_is_documented():
     manual = (ROOT / "docs/command.md").read_text(encoding="utf-8")
     commands = typer.main.get_command(app).commands.values()
-    flags = {parameter.opts[0] for each in commands for parameter in each.params if parameter.opts[0][0] == "-"}
+    flags = {
+        parameter.opts[0]
+        for each in commands
+        for parameter in each.params
+        if parameter.opts[0][0] == "-"
+    }
     assert {flag for flag in flags if f"`{flag}" not in manual} == set()

@@ -18,15 +18,16 @@ from samedyn.comparison.rotation import (
     kernel_surprises,
     slowest_level,
 )
+from samedyn.comparison.unseen import missed_episodes
 from samedyn.phrases import channel_listing, listing, rounded
 
 LEAST_EFFECTIVE_ROWS = 15
 LEAST_EFFECTIVE_ROWS_PER_CHANNEL = 9
 _COMFORTABLE_ROWS = 40
-_ROWS_FOR_A_CHANNEL_TO_DECIDE = 60
+_ROWS_FOR_A_CHANNEL_TO_DECIDE = 44
 _HANDICAP = np.log(10)
 
-Narrow = Callable[[Sequence[int]], Evidence | None]
+Narrow = Callable[[Evidence, Sequence[int]], Evidence | None]
 
 
 def by_rotation(
@@ -39,7 +40,7 @@ def by_rotation(
     doubts: tuple[str, ...] = ()
     if (slow := slow_channels(evidence).any(axis=0)).any():
         doubts = (_too_slow(evidence),)
-        rest = None if slow.all() else narrow(np.flatnonzero(~slow).tolist())
+        rest = None if slow.all() else narrow(evidence, np.flatnonzero(~slow).tolist())
         if rest is None:
             return Outcome(evidence, _slowest_rows(evidence), doubts=doubts)
         evidence = rest
@@ -49,7 +50,11 @@ def by_rotation(
         doubts = (*doubts, _too_short(evidence, effective))
         return Outcome(evidence, (float(effective[0]), float(effective[1])), doubts=doubts)
     if locked := phase_lock(evidence):
-        return Outcome(evidence, effective_samples(evidence), doubts=(locked, *doubts))
+        doubts = (locked[1], *doubts)
+        rest = None if locked[0].all() else narrow(evidence, np.flatnonzero(~locked[0]).tolist())
+        if rest is None:
+            return Outcome(evidence, effective_samples(evidence), doubts=doubts)
+        evidence = rest
 
     rotations = Rotations(draw_count(alpha), rng)
     pace = slowest_level(evidence.channels)
@@ -61,6 +66,8 @@ def by_rotation(
     if use_channels:
         families.append(_channel_family(np.array(channels), _can_decide(evidence)))
     pvalue = pvalue_of(strongest(families))
+    if pvalue <= alpha and (missed := missed_episodes(evidence)):
+        return Outcome(evidence, effective_samples(evidence), doubts=(missed, *doubts))
     return Outcome(
         evidence,
         effective_samples(evidence),
@@ -109,7 +116,7 @@ def _channel_family(channels: Array, can_decide: Array) -> Array:
 def _can_decide(evidence: Evidence) -> Array:
     """Many channels need the far tail of each null, which only well-sampled ones give."""
     rows = np.minimum(*(side.channels.effective_rows for side in evidence.sides))
-    return rows >= _ROWS_FOR_A_CHANNEL_TO_DECIDE * (1 + np.log(len(rows)) / 2)
+    return rows >= _ROWS_FOR_A_CHANNEL_TO_DECIDE * np.log(len(rows))
 
 
 def _too_short(evidence: Evidence, effective: Array) -> str:

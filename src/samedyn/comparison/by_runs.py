@@ -17,6 +17,7 @@ from samedyn.iid.resampling import random_labels
 
 LEAST_RUNS = 4
 LEAST_PAIRS = 6
+_LOPSIDED = 2
 
 
 def smallest_pvalue(runs_x: int, runs_y: int, paired: bool) -> float:
@@ -66,56 +67,50 @@ def by_runs(
     )
     channel_pvalues = np.array(adjusted(channels))
 
-    difference, noise, is_lopsided = _difference(means[0], n, _own_noise(evidence))
-    if is_lopsided and not paired:
-        rows = np.vstack([difference, noise[:MOST_COSINES]])
-        guard = pvalue_of(Rotations(draws, rng).surprises(rows @ rows.T, np.ones(1)))
+    if _is_lopsided(evidence, means[0]):
+        guard = _by_rotating_runs(
+            [*means, *channel_means] if use_channels else list(means), len(means), n, rng, draws
+        )
         pvalue, channel_pvalues = max(pvalue, guard), np.maximum(channel_pvalues, guard)
+    rows = _difference(means[0], n)
     return Outcome(
         evidence,
         (float(n), float(m)),
         float(pvalue),
-        estimate_distance(difference, noise, alpha, rng),
+        estimate_distance(rows[0], rows[1:], alpha, rng),
         dict(zip(evidence.names, channel_pvalues.tolist(), strict=True)),
         notes=(f"With {limit}, the p-value cannot fall under {floor:.2g}.",) * (floor > 1e-3),
     )
 
 
-def _own_noise(evidence: Evidence) -> list[float]:
-    """How much the mean of a run varies on each side, judged from within the runs."""
-    features = evidence.x.maps[JOINT]
+def _is_lopsided(evidence: Evidence, means: Array) -> bool:
+    """Whether one side's runs are much noisier, as short ones are. Permuting then misleads."""
+    features, (n, m) = evidence.x.maps[JOINT], (len(side.runs) for side in evidence.sides)
     cosines = [
         np.vstack([run_cosines(run, JOINT, 8)[1] for run in side.blocks]) for side in evidence.sides
     ]
-    return [
-        float((features.coordinates(rows)[0] ** 2).sum() / max(1, len(rows))) for rows in cosines
-    ]
+    within = [(features.coordinates(rows)[0] ** 2).sum() / max(1, len(rows)) for rows in cosines]
+    few, many = sorted((means[:n], means[n:]), key=len)
+    between = few.var(axis=0, ddof=1).sum() > 4 * many.var(axis=0, ddof=1).sum()
+    return bool(max(within) > _LOPSIDED * min(within) or (between and max(n, m) > 1.5 * min(n, m)))
 
 
-def _difference(means: Array, n: int, own_noise: list[float]) -> tuple[Array, Array, bool]:
-    """The difference of the sides, rows that vary as its error, and whether permuting misleads.
+def _difference(means: Array, n: int) -> Array:
+    """The difference of the sides, then rows that vary as its error does, in pairs or not."""
+    x, y = (contrasts(side, np.full(len(side), 1 / len(side))) for side in (means[:n], means[n:]))
+    count = min(len(x), len(y))
+    return np.vstack([means[:n].mean(axis=0) - means[n:].mean(axis=0), x[:count] - y[:count]])
 
-    It does where a few runs are much noisier than the rest, as short ones are than long ones.
-    """
-    sides = means[:n], means[n:]
-    own = [contrasts(side, np.full(len(side), 1 / len(side))) for side in sides]
-    count = min(map(len, own))
-    spread = [side.var(axis=0, ddof=1).sum() for side in sides]
-    is_lopsided = any(
-        (
-            own_noise[few] > 2.5 * own_noise[1 - few]
-            and len(sides[few]) <= min(len(sides[1 - few]), 10)
-        )
-        or (
-            max(spread[few] - 4 * spread[1 - few], own_noise[few] - 2.5 * own_noise[1 - few]) > 0
-            and 1.5 * len(sides[few]) < len(sides[1 - few])
-        )
-        for few in (0, 1)
-    )
-    return (
-        sides[0].mean(axis=0) - sides[1].mean(axis=0),
-        own[0][:count] - own[1][:count],
-        is_lopsided,
+
+def _by_rotating_runs(
+    groups: list[Array], kernels: int, n: int, rng: np.random.Generator, draws: int
+) -> float:
+    """A p-value that holds however unequal the noise of the sides is."""
+    rotations = Rotations(draws, rng)
+    differences = (_difference(means, n)[: MOST_COSINES + 1] for means in groups)
+    each = [rotations.surprises(rows @ rows.T, np.ones(1)) for rows in differences]
+    return pvalue_of(
+        strongest([surprise(strongest(part)) for part in (each[:kernels], each[kernels:]) if part])
     )
 
 

@@ -38,12 +38,25 @@ def by_thinning(
     for side in evidence.sides:
         if tone := describe_tone(side.runs):
             return declined(f"{side.label} does not mix: {tone}. Use the rotation method")
-    is_estimated = lag is None
     if lag is None:
         found = [_lag_of(side, rng) for side in evidence.sides]
         if obstacle := next((item for item in found if isinstance(item, str)), None):
             return declined(" ".join([obstacle, *(d[0].upper() + d[1:] for d in rotation.doubts)]))
+        if rotation.doubts:
+            return declined(rotation.doubts[0])
         lag = max(map(int, found))
+        memory = max(
+            s.rows / worth
+            for s, worth in zip(evidence.sides, rotation.effective_samples, strict=True)
+        )
+        if memory > 1.8 * lag:
+            return declined(
+                f"rows {lag} apart look independent in pairs, but their average does not: a faint "
+                "slow component remains. Use the rotation method"
+            )
+        # With many channels, dependence that HSIC misses in each adds up in their MMD.
+        safety = 1.25 + 0.4 * np.log(len(evidence.names))
+        lag = max(lag, round(safety * (_longest_memory(evidence) - 1)))
 
     x, y = (_kept_rows(side, lag, evidence.embedding) for side in evidence.sides)
     spacing = rows_in_words(lag, evidence.x.runs[0].step)
@@ -51,16 +64,6 @@ def by_thinning(
         return declined(
             f"a lag of {spacing} leaves only {kept} rows, and {LEAST_EFFECTIVE_ROWS} are needed. "
             f"Record at least {ceil(40 / kept)} times as long"
-        )
-    if is_estimated and rotation.doubts:
-        return declined(rotation.doubts[0])
-    if (
-        is_estimated
-        and (np.array([len(x), len(y)]) > 1.8 * np.array(rotation.effective_samples)).any()
-    ):
-        return declined(
-            f"rows {spacing} apart look independent in pairs, but their average does not: a faint "
-            "slow component remains. Use the rotation method"
         )
 
     kernel = evidence.embedding.kernels[-1]
@@ -78,6 +81,16 @@ def by_thinning(
         notes=(f"Thinned at a lag of {spacing}, which kept {len(x):,} and {len(y):,} rows.",),
         lag=lag,
     )
+
+
+def _longest_memory(evidence: Evidence) -> float:
+    """How many rows of the slowest channel's level are worth one independent row."""
+    memories = [
+        side.rows * np.mean(noise[: level.spectrum.cosines] ** 2)
+        for level in (channel.level for channel in evidence.channels)
+        for side, noise in zip(evidence.sides, level.sides, strict=True)
+    ]
+    return float(max(memories))
 
 
 def _lag_of(side: Side, rng: np.random.Generator) -> int | str:

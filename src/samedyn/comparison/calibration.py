@@ -15,7 +15,7 @@ _TAIL = 12
 
 
 def draw_count(alpha: float) -> int:
-    return 1000 * ceil(max(2, 0.02 / alpha)) - 1
+    return 1000 * ceil(max(2, 0.04 / alpha)) - 1
 
 
 def surprise(statistic: Array) -> Array:

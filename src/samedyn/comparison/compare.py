@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,11 @@ from samedyn.comparison.by_rotation import by_rotation
 from samedyn.comparison.by_runs import by_runs
 from samedyn.comparison.by_thinning import by_thinning
 from samedyn.comparison.conclusion import Analysis, conclude
+from samedyn.comparison.evidence import JOINT
 from samedyn.comparison.options import Options
+from samedyn.comparison.outcome import Outcome
 from samedyn.comparison.preparation import Preparation, constant_values, only_channels
+from samedyn.comparison.remainder import remainder
 from samedyn.comparison.result import Comparison
 from samedyn.comparison.ruler import Ruler
 from samedyn.comparison.tolerance import Like, Shift, learnt_tolerance, shift_tolerance
@@ -90,11 +92,11 @@ def analyse(x: Any, y: Any, options: Options) -> Analysis:
         if method == "runs":
             outcome = by_runs(evidence, options.paired, alpha, use_channels, rng)
         else:
-            outcome = by_rotation(
-                evidence, partial(ruler.narrowed, evidence), alpha, use_channels, rng
-            )
+            outcome = by_rotation(evidence, ruler.narrowed, alpha, use_channels, rng)
         if method == "thinning":
             outcome = by_thinning(evidence, outcome, options.lag, options.bound, alpha, rng)
+
+        outcome = _with_remainder(outcome, method, alpha, rng)
 
         tolerance = options.tolerance
         if isinstance(tolerance, Shift):
@@ -103,6 +105,17 @@ def analyse(x: Any, y: Any, options: Options) -> Analysis:
             tolerance = learnt_tolerance(sides[2], evidence, alpha, rng)
         outcome = replace(outcome, notes=(*notes, *outcome.notes))
         return conclude(evidence, outcome, method, alpha, tolerance and float(tolerance), seed)
+
+
+def _with_remainder(
+    outcome: Outcome, method: str, alpha: float, rng: np.random.Generator
+) -> Outcome:
+    if outcome.distance is None:
+        return outcome
+    x, y = outcome.evidence.sides
+    places = [side.places[:, 0 if method == "runs" else 1] for side in (x, y)]
+    rest = remainder(outcome.evidence.embedding, x.maps[JOINT], [x.sample, y.sample], places)
+    return replace(outcome, distance=rest.added_to(outcome.distance, alpha, rng))
 
 
 def _prepared(x: Any, y: Any, options: Options, ruler: Ruler) -> tuple[list[Any], list[str]]:

@@ -8,7 +8,8 @@ from samedyn.comparison.calibration import draw_count
 from samedyn.comparison.changes import clarity, describe_channels, describe_relation, stretch_notes
 from samedyn.comparison.departures import find_departures
 from samedyn.comparison.distance import between_halves, equivalent_shift
-from samedyn.comparison.evidence import JOINT, Evidence
+from samedyn.comparison.evidence import Evidence
+from samedyn.comparison.oddities import gross_difference
 from samedyn.comparison.outcome import Outcome
 from samedyn.comparison.result import Comparison, Verdict
 from samedyn.comparison.verdict import Findings, decide, sentence
@@ -46,6 +47,8 @@ def conclude(
         doubts = (
             "every channel is constant, and equal on both sides, so there is nothing to compare",
         )
+    if pvalue > alpha and tolerance is None and not (doubts or departures.sentence):
+        doubts = tuple(filter(None, [gross_difference(evidence)]))
     question = "dynamics" if len(evidence.embedding.delays) > 1 else "distribution"
     named = flagged if len(evidence.names) > 1 else []
     verdict, reason = decide(
@@ -58,7 +61,7 @@ def conclude(
         if len(tested.names) > 1 and not flagged:
             reason += " " + _without_a_leader(tested, channel_pvalues)
     if aside := [name for name in evidence.names if name not in tested.names]:
-        notes.append(f"Set aside as too slow, and not in the distance: {listing(aside)}.")
+        notes.append(f"Set aside, and not in the distance: {listing(aside)}.")
     is_open = question == "distribution" and verdict != Verdict.DIFFERENT
     notes += stretch_notes(evidence, suggest_dynamics=is_open)
     x, y = tested.sides
@@ -75,7 +78,7 @@ def conclude(
         effective_samples=outcome.effective_samples,
         distance=distance.value if distance else None,
         interval=distance.interval if distance else None,
-        shift=equivalent_shift(x.maps[JOINT], x.sample, distance.value) if distance else None,
+        shift=equivalent_shift(tested.embedding, x.sample, distance.value) if distance else None,
         halves=(between_halves(x), between_halves(y)) if distance else None,
         tolerance=tolerance,
         channel_pvalues=channel_pvalues,

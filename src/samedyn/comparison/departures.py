@@ -6,8 +6,9 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.comparison.by_rotation import slow_channels
-from samedyn.comparison.events import Event, find_events, find_excursions
+from samedyn.comparison.events import Event, find_events
 from samedyn.comparison.evidence import Evidence
+from samedyn.comparison.oddities import find_oddities
 
 _STEADY_ROWS = 30
 
@@ -21,12 +22,12 @@ class Departures:
 
 
 def find_departures(evidence: Evidence, *, exchangeable: bool) -> Departures:
-    """With `exchangeable` runs, what both sides do alike is part of the system."""
-    excursions, notes = find_excursions(evidence)
+    """With `exchangeable` or many runs, what both sides do alike is part of the system."""
+    oddities, notes = find_oddities(evidence)
     candidates, slow = find_events(evidence), slow_channels(evidence)
 
     def counts(event: Event) -> bool:
-        if exchangeable:
+        if exchangeable or sum(len(side.runs) for side in evidence.sides) > 6:
             rivals = [other.strength for other in candidates if other.side != event.side]
             return event.strength > max(
                 1.5 if event.is_violent else 2.0, 2 * max(rivals, default=0)
@@ -35,7 +36,7 @@ def find_departures(evidence: Evidence, *, exchangeable: bool) -> Departures:
         wanders = slow[:, event.channel].all() and not (event.is_violent or event.burn_in)
         return event.strength > 1 and not wanders
 
-    events = [*filter(counts, candidates), *excursions]
+    events = [*filter(counts, candidates), *oddities]
     suspect = slow.copy()
     for event in events:
         suspect[event.side, event.channel] |= event.burn_in is None

@@ -9,11 +9,14 @@ from samedyn.comparison.evidence import JOINT, Side
 from samedyn.comparison.modes import run_cosines
 from samedyn.comparison.rotation import Difference
 from samedyn.comparison.spectrum import dimension
-from samedyn.embedding.features import Features
+from samedyn.embedding.embedding import Embedding, standardized
+from samedyn.engine.pairs import kernel_product, paired_values
+from samedyn.kernels.stationary import Stationary
 
 _DRAWS = 4000
-_SHIFTS = np.array([0.05, 0.3, 0.6, 1.0, 1.5, 2.5])
-_YARDSTICK_CHANNELS = 6
+_SHIFTS = np.array([0.3, 0.8, 1.5, 2.5])
+_YARDSTICK_CHANNELS = 5
+_YARDSTICK_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -84,30 +87,33 @@ def between_halves(side: Side) -> float:
     return float(np.sqrt(max((features.coordinates(gap[None])[0] ** 2).sum() - bias, 0)))
 
 
-def shift_distances(features: Features, sample: Array, shifts: Array) -> Array:
+def shift_distances(embedding: Embedding, sample: Array, shifts: Array) -> Array:
     """The distance made by moving one typical channel by each of `shifts` standard deviations."""
-    sample = sample[:512]
     deviations = sample[:, 0].std(axis=0)
     moving = np.flatnonzero(deviations)
     if len(sample) < 2 or not moving.size:
         return np.zeros(len(shifts))
+    sample, kernel = sample[: _YARDSTICK_ROWS * (3 if len(shifts) == 1 else 1)], embedding.kernel
 
-    def half_means(rows: Array) -> Array:
-        raw = features.raw(rows)
-        return features.coordinates(np.array([raw[::2].mean(axis=0), raw[1::2].mean(axis=0)]))[0]
+    def mean_kernel(a: Array, b: Array) -> float:
+        """Over pairs of different rows, which leaves no bias."""
+        a, b = (standardized(rows, embedding.centre, embedding.scale) for rows in (a, b))
+        total = kernel_product(kernel, a, b, np.ones((len(b), 1)), rough=True).sum()
+        return (total - paired_values(kernel, a, b).sum()) / (len(a) * (len(a) - 1))
 
-    base, found = half_means(sample), []
-    for channel in moving[:: -(-len(moving) // _YARDSTICK_CHANNELS)]:
-        step = deviations[channel] * (np.arange(len(deviations)) == channel)
-        # The product of two independent estimates has no bias.
-        changes = [half_means(sample + shift * step) - base for shift in shifts]
-        found.append([np.sqrt(max(first @ second, 0)) for first, second in changes])
-    return np.median(found, axis=0)
+    def squared_distance(moved: Array) -> float:
+        own = base if isinstance(kernel, Stationary) else mean_kernel(moved, moved)
+        return base + own - 2 * mean_kernel(sample, moved)
+
+    base = mean_kernel(sample, sample)
+    steps = np.diag(deviations)[moving[:: -(-len(moving) // _YARDSTICK_CHANNELS)]]
+    squares = [[squared_distance(sample + shift * step) for shift in shifts] for step in steps]
+    return np.sqrt(np.maximum(np.median(squares, axis=0), 0))
 
 
-def equivalent_shift(features: Features, sample: Array, distance: float) -> float | None:
+def equivalent_shift(embedding: Embedding, sample: Array, distance: float) -> float | None:
     """The shift of one channel that gives `distance`; None where none up to 2.5 does."""
-    reached = np.maximum.accumulate(shift_distances(features, sample, _SHIFTS))
+    reached = np.maximum.accumulate(shift_distances(embedding, sample, _SHIFTS))
     if distance >= reached[-1]:
         return None
     return float(np.interp(distance, np.append(0, reached), np.append(0, _SHIFTS)))

@@ -28,6 +28,7 @@ class Side:
     label: str
     runs: Sequence[Recording]
     sample: Array
+    places: Array  # each sampled row's run, and rank in time
     blocks: Sequence[Blocks]
     maps: Sequence[Features]
 
@@ -85,13 +86,16 @@ class Evidence:
 
 
 def gather(
-    sides: Sequence[Sequence[Recording]], samples: Sequence[Array], embedding: Embedding
+    sides: Sequence[Sequence[Recording]],
+    samples: Sequence[Array],
+    places: Sequence[Array],
+    embedding: Embedding,
 ) -> Evidence:
     maps = (Nystrom(embedding), ChannelMoments(pooled(samples)))
     counts = [count for runs in sides for count in block_counts(runs)]
     blocks = sweep([*sides[0], *sides[1]], maps, embedding.delays, counts)
-    x = Side("A", sides[0], samples[0], blocks[: len(sides[0])], maps)
-    y = Side("B", sides[1], samples[1], blocks[len(sides[0]) :], maps)
+    x = Side("A", sides[0], samples[0], places[0], blocks[: len(sides[0])], maps)
+    y = Side("B", sides[1], samples[1], places[1], blocks[len(sides[0]) :], maps)
     return Evidence(x, y, embedding)
 
 

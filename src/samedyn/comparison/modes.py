@@ -23,6 +23,7 @@ class Modes:
     mean: Array
     noise: Array
     runs: int
+    rows: int
     variance: Array  # of the features of one row, summed over coordinates
     effective_rows: Array
 
@@ -31,6 +32,7 @@ class Modes:
             self.mean[groups],
             self.noise[groups],
             self.runs,
+            self.rows,
             self.variance[groups],
             self.effective_rows[groups],
         )
@@ -96,7 +98,7 @@ def slow_modes(runs: Sequence[Blocks], index: int, bases: Array, variance: Array
         inside = _effective(variance - spread, coordinates(within[orders <= _SLOWEST]), total)
         effective = np.maximum(effective, inside / len(runs))
     mean = coordinates((shares @ means)[None])[:, 0]
-    return Modes(mean, noise, len(runs), variance, effective)
+    return Modes(mean, noise, len(runs), total, variance, effective)
 
 
 def _effective(variance: Array, noise: Array, rows: int) -> Array:

@@ -45,9 +45,10 @@ class Difference:
     mean: Array
     sides: Array  # (side, mode, coordinate)
     runs: tuple[int, int]
+    lengths: tuple[int, int]
 
     def coordinate(self, index: int) -> "Difference":
-        return Difference(self.mean[[index]], self.sides[:, :, [index]], self.runs)
+        return Difference(self.mean[[index]], self.sides[:, :, [index]], self.runs, self.lengths)
 
     @cached_property
     def level(self) -> "Difference":
@@ -71,7 +72,24 @@ class Difference:
     def spectrum(self) -> Spectrum:
         sides = self._slow_power.sum() ** 2 / (self._slow_power**2).sum()
         power, least = (self.sides**2).sum(axis=(0, 2)), 3 if self.is_lopsided else 5
+        if max(self.runs) == 1 and max(self.lengths) >= 3 * min(self.lengths):
+            power, sides = self._with_help_from_the_long_side(power, sides)
         return fit_spectrum(power, dimension(self.noise[:12]), sides, self.runs, least)
+
+    def _with_help_from_the_long_side(self, power: Array, sides: float) -> tuple[Array, float]:
+        """The short side's few slow cosines say little of their shape, and the long one has many.
+
+        At the same frequencies, it counts as it would in a recording as short: by its power.
+        """
+        times = round(max(self.lengths) / min(self.lengths))
+        count = len(power) // times
+        if count < 4:
+            return power, sides
+        long = (self.sides[int(np.argmax(self.lengths)), : count * times] ** 2).sum(axis=1)
+        matched, own = long.reshape(count, times).sum(axis=1) + 1e-300, power[:count] + 1e-300
+        share = min(0.75, matched.mean() / (matched.mean() + own.mean() / 3))
+        blended = (1 - share) * own + share * matched * own.mean() / matched.mean()
+        return np.append(blended, power[count:]), max(sides, min(2, 1 / (1 - share)))
 
     @property
     def rows(self) -> Array:
@@ -82,7 +100,7 @@ def differences(x: Modes, y: Modes) -> list[Difference]:
     count = min(x.noise.shape[1], y.noise.shape[1])
     sides = np.stack([x.noise[:, :count], y.noise[:, :count]], axis=1)
     pairs = zip(x.mean - y.mean, sides, strict=True)
-    return [Difference(mean, noise, (x.runs, y.runs)) for mean, noise in pairs]
+    return [Difference(mean, noise, (x.runs, y.runs), (x.rows, y.rows)) for mean, noise in pairs]
 
 
 def slowest_level(channels: Sequence[Difference]) -> Spectrum | None:

@@ -20,6 +20,8 @@ _MOST_FREEDOM_PER_BAND = 60  # no shape fits a real spectrum better than this wo
 _MOST_DIRECTIONS = 2
 _FALL_CONSIDERED = 100
 _FALL_ALLOWED = 1.6
+# The least likely shapes hide any amount of noise, and would put a floor under every p-value.
+_CREDIBLE = 0.98
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Spectrum:
 
     def draw(self, uniforms: Array) -> Array:
         """The inflation of the cosines in use, one row for each uniform number."""
-        shapes = np.searchsorted(np.cumsum(self.weights), uniforms)
+        shapes = np.searchsorted(np.cumsum(self.weights), _CREDIBLE * uniforms)
         return self.inflations[np.minimum(shapes, len(self.weights) - 1), : self.cosines]
 
     @property

@@ -9,10 +9,12 @@ import numpy as np
 
 from samedyn.arguments import positive
 from samedyn.comparison.distance import rotation_distance, shift_distances
-from samedyn.comparison.evidence import JOINT, Evidence, block_counts
-from samedyn.comparison.modes import slow_modes
+from samedyn.comparison.evidence import JOINT, SAMPLE_ROWS, Evidence, block_counts
+from samedyn.comparison.modes import Modes, slow_modes
+from samedyn.comparison.remainder import remainder
 from samedyn.comparison.rotation import differences
 from samedyn.engine.blocks import sweep
+from samedyn.engine.rows import draw_placed_rows
 from samedyn.errors import InputError
 from samedyn.recording import Recording
 from samedyn.recording.views import piece
@@ -43,8 +45,8 @@ class Like:
 
 
 def shift_tolerance(shift: Shift, evidence: Evidence) -> float:
-    x = evidence.x
-    distance = float(shift_distances(x.maps[JOINT], x.sample, np.array([shift.deviations]))[0])
+    shifts = np.array([shift.deviations])
+    distance = float(shift_distances(evidence.embedding, evidence.x.sample, shifts)[0])
     if distance == 0:
         raise InputError("Side A does not vary, so a shift in standard deviations means nothing.")
     return distance
@@ -63,14 +65,24 @@ def learnt_tolerance(
     if min(max(b - a for a, b in run.segments) for run in normal) < _LEAST_ROWS + max(delays):
         raise InputError("The normal recordings are too short to learn a tolerance from.")
     blocks = sweep(normal, [features], delays, [block_counts([run])[0] for run in normal])
-    blocks += [run for run in evidence.x.blocks if run.rows >= _LEAST_ROWS]
-    modes = [
-        slow_modes([run], JOINT, features.bases, np.ones(len(features.bases)))[:1] for run in blocks
+    known = zip([*normal, *evidence.x.runs], [*blocks, *evidence.x.blocks], strict=True)
+    unit = np.ones(len(features.bases))
+    runs = [
+        (run, slow_modes([own], JOINT, features.bases, unit)[:1])
+        for run, own in known
+        if own.rows >= _LEAST_ROWS
     ]
+
+    def upper_end(pair: tuple[tuple[Recording, Modes], ...]) -> float:
+        (a, modes_a), (b, modes_b) = pair
+        seen = rotation_distance(differences(modes_a, modes_b)[0], alpha, rng)
+        drawn = [draw_placed_rows([run], SAMPLE_ROWS, delays, rng) for run in (a, b)]
+        rest = remainder(
+            evidence.embedding, features, [d[0] for d in drawn], [d[1][:, 1] for d in drawn]
+        )
+        return rest.added_to(seen, alpha, rng).interval[1]
+
     pairs = sorted(
-        combinations(modes, 2), key=lambda pair: -np.linalg.norm(pair[0].mean - pair[1].mean)
+        combinations(runs, 2), key=lambda p: -np.linalg.norm(p[0][1].mean - p[1][1].mean)
     )
-    found = [
-        rotation_distance(differences(*pair)[0], alpha, rng) for pair in pairs[:_FARTHEST_PAIRS]
-    ]
-    return max(distance.interval[1] for distance in found)
+    return max(map(upper_end, pairs[:_FARTHEST_PAIRS]))

@@ -38,7 +38,7 @@ def resolve_delays(dynamics: object, runs: Sequence[Recording]) -> tuple[int, ..
 
 def require_reach(runs: Sequence[Recording], delays: Sequence[int]) -> None:
     for run in runs:
-        if _longest_segment(run) <= max(delays):
+        if _longest_segment(run) <= max(delays) + bool(max(delays)):
             raise InputError(
                 f"{run.name} has no stretch longer than {_longest_segment(run)} rows, too few "
                 f"for a delay of {max(delays)} rows."

@@ -32,10 +32,12 @@ def _precision(work: float) -> type:
     return float if work <= _FLOAT64_PAIRS else np.float32
 
 
-def kernel_product(kernel: Kernel, x: Array, y: Array, weights: Array) -> Array:
-    """k(x, y) @ weights, for weights of shape (len(y), count)."""
+def kernel_product(
+    kernel: Kernel, x: Array, y: Array, weights: Array, *, rough: bool = False
+) -> Array:
+    """k(x, y) @ weights, for weights of shape (len(y), count); `rough` is content with float32."""
     require_feasible(len(x) * len(y), len(x) + len(y))
-    precision = _precision(len(x) * len(y))
+    precision = np.float32 if rough else _precision(len(x) * len(y))
     size = _STRIP * _STRIPS_PER_TASK
     tasks = [
         (kernel, x[start : start + size], y, weights, precision) for start in range(0, len(x), size)

@@ -53,6 +53,13 @@ def draw_rows(
     runs: Sequence[Recording], count: int, delays: Sequence[int], rng: np.random.Generator
 ) -> Array:
     """At most `count` random rows with their delayed copies: (rows, delays, channels)."""
+    return draw_placed_rows(runs, count, delays, rng)[0]
+
+
+def draw_placed_rows(
+    runs: Sequence[Recording], count: int, delays: Sequence[int], rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """The same, and each row's run and rank in time: (rows, 2)."""
     reach = max(delays)
     spans = [
         (index, start + reach, stop)
@@ -67,7 +74,8 @@ def draw_rows(
     rows = (stop[span] - (ends[span] - drawn))[:, None] - np.array(delays)
     used = np.unique(owner[span])
     parts = take([runs[index] for index in used], [rows[owner[span] == index] for index in used])
-    return rng.permutation(np.concatenate(parts))
+    order = rng.permutation(len(drawn))
+    return np.concatenate(parts)[order], np.column_stack([owner[span][order], order])
 
 
 def stretch(run: Recording, most: int) -> Array:
