@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -42,7 +43,8 @@ def megabytes(call):
 
 def on_all_cores(work):
     with threadpool_limits(1), ThreadPoolExecutor(thread_count()) as pool:
-        return seconds(lambda: list(pool.map(work, range(thread_count())))) / thread_count()
+        times = [seconds(lambda: list(pool.map(work, range(thread_count()))), 1) for _ in range(9)]
+    return min(times) / thread_count()
 
 
 def machine_rates():
@@ -111,14 +113,15 @@ def exact_tests(kernel_rate, product_rate):
     memory["`mmd2`, 100,000 a side"] = megabytes(lambda: sd.mmd2(x, y))
 
     x, y = RNG.normal(size=(2, 1000, 1))
-    peer = "causal-learn", seconds(lambda: KCI_UInd().compute_pvalue(x, y))
+    peer = "causal-learn", seconds(lambda: KCI_UInd().compute_pvalue(x, y), 25)
     report(
         "`hsic_test`, 1,000 rows, gamma",
-        seconds(lambda: sd.hsic_test(x, y, null="gamma")),
+        seconds(lambda: sd.hsic_test(x, y, null="gamma"), 25),
         None,
         peer,
     )
-    Hsic().test(x[:30], y[:30], reps=5, auto=False)  # compiles
+    with warnings.catch_warnings(action="ignore"):
+        Hsic().test(x[:30], y[:30], reps=5, auto=False)  # compiles
     peer = "hyppo", seconds(lambda: Hsic().test(x, y, reps=1000, auto=False), 1)
     report(
         "`hsic_test`, 1,000 permutations",

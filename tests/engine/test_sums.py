@@ -9,6 +9,7 @@ from samedyn.embedding.features import Nystrom
 from samedyn.engine.blocks import sweep
 from samedyn.engine.gram import Gram, centred
 from samedyn.engine.pairs import kernel_product, quadratic_forms
+from samedyn.engine.tiles import Tiles
 from tests import naive
 
 KERNEL = sd.kernels.Gaussian(1.5)
@@ -54,6 +55,14 @@ def test_block_sums_stack_delays_across_chunks_but_not_across_gaps(rows, blocks,
     assert found.rows == len(kept)
     np.testing.assert_allclose(found.sums[0], np.add.reduceat(expected, firsts), rtol=1e-5)
     np.testing.assert_array_equal(found.high, np.maximum.reduceat(values[kept], firsts))
+
+
+def test_the_narrow_kernel_as_a_power_of_the_wide_one(rng):
+    points, rows = rng.normal(size=(2, 40, 3))
+    for power in range(2, 7):
+        kernels = sd.kernels.Gaussian(1.5 / np.sqrt(power)), KERNEL
+        expected = np.vstack([plain(points, rows) ** power, plain(points, rows)])
+        np.testing.assert_allclose(Tiles(kernels, points)(rows.T), expected, atol=1e-5)
 
 
 def test_slow_cosines_and_landmarks_equal_their_formulas(rng):

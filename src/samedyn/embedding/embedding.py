@@ -14,7 +14,7 @@ from samedyn.kernels.stationary import Stationary
 
 LANDMARKS = 96
 _BANDWIDTH_ROWS = 400
-_NARROW = 0.4
+_NARROWEST_POWER = 6  # of the wide kernel: 0.41 of its width
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,8 +81,8 @@ def _default_kernels(points: Array) -> tuple[Kernel, ...]:
     squares = positive_squared_distances(_varied(points, _BANDWIDTH_ROWS))
     near, median = np.quantile(squares, [0.02, 0.5]) if squares.size else (2.0, 2.0)
     # With many channels all rows are about equally far apart, and a narrow kernel sees nothing.
-    narrow = max(_NARROW**2 * median, min(near / 2, median))
-    return Gaussian(float(np.sqrt(narrow / 2))), Gaussian(float(np.sqrt(median / 2)))
+    power = np.clip(np.round(2 * median / max(near, 1e-3 * median)), 2, _NARROWEST_POWER)
+    return Gaussian(float(np.sqrt(median / 2 / power))), Gaussian(float(np.sqrt(median / 2)))
 
 
 def _varied(points: Array, count: int) -> Array:

@@ -1,6 +1,7 @@
 """Kernel values against a fixed set of points, a cache-sized tile at a time."""
 
 from collections.abc import Sequence
+from math import isclose
 
 import numpy as np
 
@@ -30,12 +31,15 @@ class Tiles:
         if len(widths) < len(kernels):
             return
         self.unit = min(widths)
+        self.power = _whole_power(widths)
         self.centre = np.median(points, axis=0)
         scaled = (points - self.centre) / self.unit
         norms = (scaled**2).sum(axis=1, keepdims=True)
         if norms.max() < 1e3 * _LARGEST_SAFE_NORM:
             terms = np.hstack([scaled, -norms / 2, np.full_like(norms, -0.5)])
-            stacked = np.vstack([terms * (self.unit / width) ** 2 for width in widths])
+            stacked = np.vstack(
+                [terms * (self.unit / width) ** 2 for width in widths[bool(self.power) :]]
+            )
             self.exponents = stacked.astype(
                 precision if norms.max() < _LARGEST_SAFE_NORM else float
             )
@@ -55,8 +59,24 @@ class Tiles:
     def evaluate(self, prepared: Array) -> Array:
         if self.exponents is None:
             return np.vstack([kernel.matrix(self.points, prepared.T) for kernel in self.kernels])
-        values = self.exponents @ prepared
-        return np.exp(values, out=values)
+        values = np.empty((self.size, prepared.shape[1]), prepared.dtype)
+        wide = values[-len(self.exponents) :]
+        np.exp(np.matmul(self.exponents, prepared, out=wide), out=wide)
+        if self.power:  # a few products cost far less than a second exp
+            narrow, so_far = values[: len(wide)], wide
+            for bit in f"{self.power:b}"[1:]:
+                so_far = np.multiply(so_far, so_far, out=narrow)
+                if bit == "1":
+                    narrow *= wide
+        return values
 
     def __call__(self, rows: Array) -> Array:
         return self.evaluate(self.prepare(rows))
+
+
+def _whole_power(widths: Sequence[float]) -> int | None:
+    """p, where the first of two Gaussian kernels is the p-th power of the second."""
+    power = (widths[-1] / widths[0]) ** 2
+    return (
+        round(power) if len(widths) == 2 and power > 1.5 and isclose(power, round(power)) else None
+    )

@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import iadd
 from typing import Any, Self
 
 import numpy as np
@@ -129,12 +131,15 @@ def positive_squared_distances(sample: Array) -> Array:
     if sample.shape[1] > 6:
         squares = squared_distances(sample, sample)[np.tri(count, k=-1, dtype=bool)]
     else:  # each row against the half that follows it on a circle: every pair, once
-        squares = np.zeros((count // 2, count))
-        for column in sample.T:
-            gaps = sliding_window_view(np.tile(column, 2), count)[1 : count // 2 + 1] - column
-            squares += np.square(gaps, out=gaps)
+        squares = reduce(iadd, map(_squared_gaps, sample.T))
         squares = squares.ravel()[: count * (count - 1) // 2]
-    return squares if squares.all() else squares[squares > 0]
+    return squares if squares.min(initial=1) > 0 else squares[squares > 0]
+
+
+def _squared_gaps(column: Array) -> Array:
+    following = sliding_window_view(np.tile(column, 2), len(column))[1 : len(column) // 2 + 1]
+    gaps = following - column
+    return np.square(gaps, out=gaps)
 
 
 def median_bandwidth(sample: Array) -> float:
