@@ -24,7 +24,9 @@ ROWS = 50_000_000
 COMMAND = """
 import atexit, sys
 from samedyn.cli import main
-atexit.register(lambda: print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0], file=sys.stderr))
+def peak():
+    print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0], file=sys.stderr)
+atexit.register(peak)
 main()
 """
 
@@ -97,7 +99,7 @@ def traffic(x, y):
         sd.compare(x, y)
     except StopIteration:
         print(
-            "\nBytes: {:,} to a worker and {:,} back per chunk; {:,} once. A chunk is {:,} rows.".format(
+            "\nBytes: {:,} out and {:,} back per chunk; {:,} once. Rows in a chunk: {:,}.".format(
                 *sizes
             )
         )

@@ -161,7 +161,8 @@ def start_up_and_reading():
 if __name__ == "__main__":
     kernel_rate, product_rate = machine_rates()
     print(
-        f"{thread_count()} cores: {kernel_rate:.2g} kernel values and {product_rate:.2g} multiply-adds a second"
+        f"{thread_count()} cores: {kernel_rate:.2g} kernel values and {product_rate:.2g} "
+        "multiply-adds a second"
     )
     header("Task", "ours (s)", "floor (s)", "ours / floor", "peer (s)", "peer / ours")
     peaks = recordings(kernel_rate)

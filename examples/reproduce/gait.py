@@ -28,9 +28,9 @@ def recordings(count):
 
 
 def mixing():
-    figure, [ax] = panels("Figure 3: 96 gait recordings")
+    figure, [ax] = panels("Figure 3: 72 recordings, level and on stairs")
     figure.set_figwidth(6)
-    runs = [sd.Recording(run, step=0.02) for run in recordings(4)[0]]
+    runs = [sd.Recording(run, step=0.02) for run in recordings(3)[0]]
     sd.plot.mixing(sd.mixing_time(runs, max_lag=600, rng=0), ax=ax)
     return figure
 

@@ -44,27 +44,27 @@ def embeddings():
     return figure
 
 
-def _uncorrelated(x, y, indices):
+def _uncorrelated(x, y, kernel, indices):
     figure, (data, *functions, spectrum) = panels(
         f"correlation {np.corrcoef(x, y)[0, 1]:.2f}", *[""] * len(indices), ""
     )
-    result = sd.coco(x, y, kernel=Gaussian(0.5))
+    result = sd.coco(x, y, kernel=kernel)
     data.scatter(x, y, s=4)
     for index, ax in zip(indices, functions, strict=True):
         sd.plot.coco(result, index=index, ax=ax)
     shuffles = [
-        sd.coco(x, np.random.default_rng(s).permutation(y), kernel=Gaussian(0.5)).values[:5]
+        sd.coco(x, np.random.default_rng(s).permutation(y), kernel=kernel).values[:4]
         for s in range(99)
     ]
-    spectrum.bar(range(1, 6), result.values[:5], label="observed")
+    spectrum.bar(range(1, 5), result.values[:4], label="observed")
     spectrum.plot(
-        range(1, 6),
+        range(1, 5),
         np.quantile(shuffles, 0.95, axis=0),
         "k_",
         ms=25,
         label="95% under independence",
     )
-    spectrum.set_title("COCO values")
+    spectrum.set(title="COCO values", yscale="log", xticks=range(1, 5))
     spectrum.legend(frameon=False)
     return figure
 
@@ -72,15 +72,15 @@ def _uncorrelated(x, y, indices):
 def ring():
     rng = np.random.default_rng(0)
     angle, radius = rng.uniform(0, 2 * np.pi, 600), rng.normal(1, 0.08, 600)
-    return _uncorrelated(radius * np.cos(angle), radius * np.sin(angle), [0])
+    return _uncorrelated(radius * np.cos(angle), radius * np.sin(angle), Gaussian(0.5), [0])
 
 
 def further_values():
-    """Fine structure that smooth functions barely reach: the first value is within chance."""
+    """A chequered density, too fine for the smoothest functions: their covariance is chance."""
     rng = np.random.default_rng(0)
-    x, y = rng.uniform(-1.5, 1.5, (2, 2000))
-    kept = rng.uniform(0, 2, 2000) < 1 + np.cos(4 * np.pi / 3 * x) * np.cos(4 * np.pi / 3 * y)
-    return _uncorrelated(x[kept], y[kept], [0, 2])
+    x, y = rng.uniform(-1, 1, (2, 2000))
+    kept = rng.uniform(0, 2, 2000) < 1 + np.sin(1.5 * np.pi * x) * np.sin(1.5 * np.pi * y)
+    return _uncorrelated(x[kept], y[kept], Gaussian(1.2), [0, 2])
 
 
 ALL = {"embeddings": embeddings, "ring": ring, "further_values": further_values}

@@ -181,7 +181,8 @@ def test_classify(command, classes, write_csv, rng):
     ("arguments", "start"),
     [
         (
-            "treadmill/regular_1.txt.gz treadmill/feedback.txt.gz --columns Gyr_* --rows 1500:11500",
+            "treadmill/regular_1.txt.gz treadmill/feedback.txt.gz --columns Gyr_* --rows "
+            "1500:11500",
             "Different",
         ),
         ("chains/mix_output.1.csv chains/mix_output.2.csv", "Different"),

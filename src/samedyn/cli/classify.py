@@ -131,7 +131,8 @@ def _print_scores(scores: dict[str, Any]) -> None:
     total = sum(map(sum, scores["confusion"]))
     terminal.print_headline(
         f"Accuracy {scores['accuracy']:.1%}",
-        f"on {total} recordings, in {scores['folds']} folds that keep each of {scores['subjects']} subjects together.",
+        f"on {total} recordings, in {scores['folds']} folds that keep each of "
+        f"{scores['subjects']} subjects together.",
     )
     print()
     rows = [

@@ -122,8 +122,8 @@ def _can_decide(evidence: Evidence) -> Array:
 def _too_short(evidence: Evidence, effective: Array) -> str:
     side, rows = evidence.sides[int(effective.argmin())], effective.min()
     return (
-        f"{side.label} is too short: its {side.rows:,} rows of {channel_listing(evidence.names)} are worth "
-        f"about {rows:.0f} independent ones, and {LEAST_EFFECTIVE_ROWS} are needed. "
+        f"{side.label} is too short: its {side.rows:,} rows of {channel_listing(evidence.names)} "
+        f"are worth about {rows:.0f} independent ones, and {LEAST_EFFECTIVE_ROWS} are needed. "
         + _more_data(side.rows, rows)
     )
 

@@ -120,7 +120,8 @@ def stretch_notes(evidence: Evidence, *, suggest_dynamics: bool) -> list[str]:
         differs = _moves_differently(*stretches)
         if differs.any():
             notes.append(
-                f"A and B plainly move differently in {listing(np.array(evidence.names)[differs])}, "
+                "A and B plainly move differently in "
+                f"{listing(np.array(evidence.names)[differs])}, "
                 "which this test does not look at. Use --dynamics (dynamics=True) to compare that."
             )
     return notes

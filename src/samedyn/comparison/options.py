@@ -38,7 +38,8 @@ class Options:
         one_of("method", self.method, METHODS)
         if level(self.alpha) < SMALLEST_ALPHA:
             raise InputError(
-                f"alpha is {self.alpha:g}, but the draws resolve no p-value under {SMALLEST_ALPHA:g}."
+                f"alpha is {self.alpha:g}, but the draws resolve no p-value under "
+                f"{SMALLEST_ALPHA:g}."
             )
         if not isinstance(self.tolerance, Shift | Like | None):
             positive("tolerance", self.tolerance)

@@ -59,7 +59,7 @@ def fit_spectrum(
     edges = np.append(_EDGES[len(power) > _EDGES], len(power))
     widths = np.diff(edges)
     bands = np.add.reduceat(power, edges[:-1]) / widths + 1e-300
-    # What sets the very slowest modes apart, a drift or an offset, usually lies along one direction.
+    # What sets the slowest modes apart, a drift or an offset, usually lies along one direction.
     freedom = sides * np.where(
         edges[:-1] < max(8, max(runs) - 1), 1, min(directions, _MOST_DIRECTIONS)
     )

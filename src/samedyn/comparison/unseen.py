@@ -31,7 +31,8 @@ def missed_episodes(evidence: Evidence) -> str | None:
     if is_alike.mean() < _SHARE_ALIKE:
         return None
     return (
-        f"in channel {evidence.names[channel]}, {is_alike.mean():.0%} of the stretches of {long.label} "
+        f"in channel {evidence.names[channel]}, {is_alike.mean():.0%} of the stretches of "
+        f"{long.label} "
         f"look just like {short.label}, which may be too short to show what {long.label} does now "
         f"and then. Record {short.label} for longer"
     )

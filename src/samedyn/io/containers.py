@@ -35,8 +35,8 @@ def _tables(name: str, array: Any, on_disk: Callable[..., Any] | None = None) ->
     """`on_disk(shape, run)` stands in for an array that is too large to load."""
     if not 1 <= array.ndim <= 3 or not (array.dtype.kind in "biuf" or array.dtype.names):
         raise InputError(
-            f"{name} holds {array.dtype} of shape {array.shape}. It must be real numbers as (time,), "
-            "(time, channels) or (runs, time, channels)."
+            f"{name} holds {array.dtype} of shape {array.shape}. It must be real numbers as "
+            "(time,), (time, channels) or (runs, time, channels)."
         )
     tables = []
     for run in np.ndindex(*array.shape[:-2]):

@@ -33,8 +33,8 @@ OPENERS: dict[str, Callable[..., Any]] = {
 def require_within_limit(path: Path, size: int) -> None:
     if size > MOST_BYTES:
         raise InputError(
-            f"{path} holds more than {MOST_BYTES // 2**20:,} MiB, the limit for a format that is read "
-            "whole. Save it as .npy, HDF5 or Parquet, which are read in chunks."
+            f"{path} holds more than {MOST_BYTES // 2**20:,} MiB, the limit for a format that is "
+            "read whole. Save it as .npy, HDF5 or Parquet, which are read in chunks."
         )
 
 

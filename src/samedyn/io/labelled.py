@@ -23,8 +23,8 @@ def read_examples(source: Path) -> list[Example]:
     examples = _from_folders(source) if source.is_dir() else _from_table(source)
     if len({example.label for example in examples}) < 2:
         raise InputError(
-            f"{source} names fewer than two classes. Give a folder with a sub-folder for each class, "
-            "or a table with the columns file and label."
+            f"{source} names fewer than two classes. Give a folder with a sub-folder for each "
+            "class, or a table with the columns file and label."
         )
     return examples
 
@@ -66,7 +66,8 @@ def _from_table(source: Path) -> list[Example]:
         path = source.parent / cells["file"].replace("\\", "/")
         if not path.is_file() or path in examples:
             raise InputError(
-                f"{source} lists {path}{' twice' if path in examples else ', which does not exist'}."
+                f"{source} lists "
+                f"{path}{' twice' if path in examples else ', which does not exist'}."
             )
         examples[path] = Example(path, cells["label"], cells.get("subject", path.name))
     return list(examples.values())

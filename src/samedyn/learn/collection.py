@@ -33,7 +33,8 @@ def as_collection(
     is_list = isinstance(data, list | tuple)
     if not (is_list and len(data)) and len(getattr(data, "shape", ())) != 3:
         raise InputError(
-            "A collection is a list of recordings, or an array of shape (recordings, time, channels). "
+            "A collection is a list of recordings, or an array of shape (recordings, time, "
+            "channels). "
             "For recordings of one channel in the rows of an array, pass x[:, :, None]."
         )
     if len(data) > MOST_RECORDINGS:

@@ -59,8 +59,8 @@ class _Embedder(BaseEstimator):
                 and abs(run.step / self.step_ - 1) > 0.005
             ):
                 raise InputError(
-                    f"{run.name} is sampled at {1 / run.step:.4g} Hz, but the dynamics were learnt at "
-                    f"{1 / self.step_:.4g} Hz."
+                    f"{run.name} is sampled at {1 / run.step:.4g} Hz, but the dynamics were "
+                    f"learnt at {1 / self.step_:.4g} Hz."
                 )
         return runs
 

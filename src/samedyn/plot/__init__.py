@@ -1,4 +1,4 @@
-"""Results as pictures. Each function takes Matplotlib axes `ax`, or makes them, and returns them."""
+"""Results as pictures. Each takes Matplotlib axes `ax`, or makes them, and returns them."""
 
 from samedyn.plot.collection import heat_map
 from samedyn.plot.recordings import channels, distance, distributions, traces

@@ -67,8 +67,8 @@ def _upright(table: Table, transpose: bool | None) -> Table:
         )
     elif transpose is None and looks_transposed(table.rows, len(table.columns)):
         raise InputError(
-            f"{table.name} has {table.rows:,} rows of {len(table.columns):,} columns, so time seems "
-            "to run along its rows. Use --transpose if so, or --no-transpose if not."
+            f"{table.name} has {table.rows:,} rows of {len(table.columns):,} columns, so time "
+            "seems to run along its rows. Use --transpose if so, or --no-transpose if not."
         )
     if len(table.columns) > 10 * MOST_CHANNELS:
         raise InputError(

@@ -29,7 +29,8 @@ def read_clock(times: Array, rows: Array, unit: float | None, name: str, column:
     steps = np.diff(times)
     if (steps < 0).any():
         raise InputError(
-            f"{name}: time ({column}) runs backwards at row {listing(rows[1:][steps < 0], 4)}. Sort "
+            f"{name}: time ({column}) runs backwards at row {listing(rows[1:][steps < 0], 4)}. "
+            "Sort "
             "the rows; or, if the file holds several runs, name their column with --run-column; or "
             f"take the rows as they stand with --exclude '{column}'."
         )

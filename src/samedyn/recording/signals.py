@@ -105,7 +105,7 @@ def suspicions(name: str, values: Array) -> list[str]:
                 and count > 1
             ):
                 found.append(
-                    f"{extreme:g} looks like a marker for missing values, but was read as a number. "
-                    f"If it is one, use --missing-value {extreme:g}."
+                    f"{extreme:g} looks like a marker for missing values, but was read as a "
+                    f"number. If it is one, use --missing-value {extreme:g}."
                 )
     return found

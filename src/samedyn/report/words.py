@@ -52,7 +52,7 @@ def _how_much(result: Comparison, distance: float, low: float, high: float) -> s
     elif distance > 0:
         text += f", like moving one channel by {result.shift:.2g} standard deviations"
     if result.halves:
-        text += f". The two halves of A are {result.halves[0]:.2g} apart, those of B {result.halves[1]:.2g}"
+        text += ". The two halves of A are {:.2g} apart, those of B {:.2g}".format(*result.halves)
     return text + "."
 
 
