@@ -7,7 +7,7 @@ import numpy as np
 from samedyn.arguments import Array
 from samedyn.embedding.embedding import Embedding
 from samedyn.embedding.scale import bounded, robust_scale
-from samedyn.engine.tiles import Tiles
+from samedyn.engine.tiles import Tiles, tile_in
 
 
 class Features(ABC):
@@ -23,7 +23,7 @@ class Features(ABC):
     def prepare(self, stacked: Array) -> Array: ...
 
     @abstractmethod
-    def evaluate(self, prepared: Array) -> Array: ...
+    def evaluate(self, prepared: Array, scratch: Array | None = None) -> Array: ...
 
     def raw(self, sample: Array) -> Array:
         """(rows, size) for a sample of shape (rows, delays, channels)."""
@@ -56,8 +56,8 @@ class Nystrom(Features):
         points *= self.gain
         return self.tiles.prepare(points.reshape(-1, points.shape[-1]))
 
-    def evaluate(self, prepared: Array) -> Array:
-        return self.tiles.evaluate(prepared)
+    def evaluate(self, prepared: Array, scratch: Array | None = None) -> Array:
+        return self.tiles.evaluate(prepared, scratch)
 
 
 class ChannelMoments(Features):
@@ -88,9 +88,9 @@ class ChannelMoments(Features):
             z[index] = (z[0] - z[index]) * gain
         return np.clip(z, -1e15, 1e15, out=np.empty(z.shape, np.float32), casting="same_kind")
 
-    def evaluate(self, prepared: Array) -> Array:
+    def evaluate(self, prepared: Array, scratch: Array | None = None) -> Array:
         u = bounded(prepared)
-        values = np.empty((*self.bases.shape[:2], u.shape[-1]), np.float32)
+        values = tile_in(scratch, (*self.bases.shape[:2], u.shape[-1]), u)
         values[:, 0] = u[0]
         for power in (1, 2, 3):
             np.multiply(values[:, power - 1], u[0], out=values[:, power])

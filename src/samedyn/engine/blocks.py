@@ -25,8 +25,8 @@ class FeatureMap(Protocol):
     def prepare(self, stacked: Array) -> Array:
         """From (delays, channels, rows) to an array with the rows last."""
 
-    def evaluate(self, prepared: Array) -> Array:
-        """From a slice of prepared rows to (size, rows)."""
+    def evaluate(self, prepared: Array, scratch: Array | None = None) -> Array:
+        """From a slice of prepared rows to (size, rows), perhaps in the flat array `scratch`."""
 
 
 @dataclass(frozen=True)
@@ -100,10 +100,11 @@ def _block_sums(features: FeatureMap, prepared: Array, size: int) -> Array:
     whole = rows - rows % cell
     step = cell * max(1, TILE_VALUES // (features.size * cell))
     ones = np.ones(cell, np.float32)
+    scratch = np.empty(features.size * step, prepared.dtype)
     cells = np.empty((ceil(rows / cell), features.size))
     for start in range(0, whole, step):
         stop = min(start + step, whole)
-        values = features.evaluate(prepared[..., start:stop])
+        values = features.evaluate(prepared[..., start:stop], scratch)
         if cell > 3:
             sums = (values.reshape(-1, cell) @ ones).reshape(features.size, -1)
         else:  # a matrix product does not pay on so few columns

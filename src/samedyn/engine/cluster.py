@@ -18,7 +18,7 @@ from samedyn.recording.views import source_of, with_source
 Task = tuple[Any, ...]
 
 _CONNECT_SECONDS = 3
-_MOST_TASKS_PER_MESSAGE = 8
+_MOST_TASKS_PER_MESSAGE = 16
 
 
 @contextmanager

@@ -59,9 +59,11 @@ def _strip_product(tiles: Tiles, rows: Array, weights: Array) -> Array:
     for first in range(0, len(rows), 32 * step):
         prepared = tiles.prepare(np.ascontiguousarray(rows[first : first + 32 * step].T))
         factors = weights[first : first + 32 * step].astype(prepared.dtype, copy=False)
+        scratch = np.empty(tiles.size * min(step, len(factors)), prepared.dtype)
         for start in range(0, len(factors), step):
             total += (
-                tiles.evaluate(prepared[:, start : start + step]) @ factors[start : start + step]
+                tiles.evaluate(prepared[:, start : start + step], scratch)
+                @ factors[start : start + step]
             )
     return total
 

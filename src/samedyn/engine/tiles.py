@@ -1,7 +1,7 @@
 """Kernel values against a fixed set of points, a cache-sized tile at a time."""
 
 from collections.abc import Sequence
-from math import isclose
+from math import isclose, prod
 
 import numpy as np
 
@@ -12,6 +12,11 @@ TILE_VALUES = 96_000  # in float32, most of a 512 kB second-level cache
 
 # The exponent is a difference of squared norms, so its float32 error is 1e-7 of their size.
 _LARGEST_SAFE_NORM = 400.0
+
+
+def tile_in(scratch: Array | None, shape: tuple[int, ...], like: Array) -> Array:
+    """Room for one tile. Reusing it matters: some allocators map fresh pages for each array."""
+    return np.empty(shape, like.dtype) if scratch is None else scratch[: prod(shape)].reshape(shape)
 
 
 class Tiles:
@@ -56,10 +61,10 @@ class Tiles:
         np.einsum("ij,ij->j", prepared[:-2], prepared[:-2], out=prepared[-1])
         return prepared
 
-    def evaluate(self, prepared: Array) -> Array:
+    def evaluate(self, prepared: Array, scratch: Array | None = None) -> Array:
         if self.exponents is None:
             return np.vstack([kernel.matrix(self.points, prepared.T) for kernel in self.kernels])
-        values = np.empty((self.size, prepared.shape[1]), prepared.dtype)
+        values = tile_in(scratch, (self.size, prepared.shape[1]), prepared)
         wide = values[-len(self.exponents) :]
         np.exp(np.matmul(self.exponents, prepared, out=wide), out=wide)
         if self.power:  # a few products cost far less than a second exp
