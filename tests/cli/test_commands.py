@@ -60,6 +60,13 @@ def test_one_file_can_hold_both_sides(command, write_csv, rng):
     )
 
 
+def test_repeated_column_options_add_up_and_overlap_is_noted(command, files):
+    options = "--exclude", "x", "--exclude", "y,w", "--rows-a", ":400", "--rows-b", "200:", "--json"
+    found = json.loads(command("compare", files["a"], *options).out)
+    assert list(found["channel_pvalues"]) == ["z"]
+    assert all(words in " ".join(found["notes"]) for words in ("no column 'w'", "on both sides"))
+
+
 def test_tolerances(command, files):
     assert (
         verdict(command("compare", files["a"], files["b"], "--tolerance", "1sd", "--json"))
@@ -136,7 +143,7 @@ def test_a_closed_pipe_ends_quietly_and_help_needs_no_numpy():
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         process.stdout.close()
-        assert process.stderr.read() == b""
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
     check = "import sys, samedyn.cli; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 

@@ -203,6 +203,8 @@ def test_an_embedding_keeps_distances_in_one_unit():
     [
         (np.zeros((4, 1000)), {}, r"x\[:, :, None\]"),
         ([], {}, "empty"),
+        (list(X), {}, "a list means runs"),
+        (X, {"tolerance": 2}, "2sd"),
         (X[:1], {}, "at least 2"),
         (X[:, :2], {}, "do not match"),
         (np.ma.masked_greater(X, 3), {}, "is missing"),

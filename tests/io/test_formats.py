@@ -47,6 +47,25 @@ def test_a_file_of_several_arrays_takes_a_selector(suffix, tmp_path):
         sd.read(path)
 
 
+@pytest.mark.parametrize("suffix", ["npz", "mat", "h5"])
+def test_vectors_of_one_file_join_into_a_table(suffix, tmp_path):
+    CONTAINERS[suffix](
+        tmp_path / f"a.{suffix}", t=np.arange(200) / 10, x=VALUES[:, 0], y=VALUES[:, 1]
+    )
+    found = sd.read(tmp_path / f"a.{suffix}", select="t,x,y")
+    assert (found.channels, found.step) == (("x", "y"), pytest.approx(0.1))
+
+
+def test_a_field_of_a_matlab_struct(tmp_path):
+    savemat(tmp_path / "a.mat", {"s": {"signal": VALUES, "rate": 10, "site": "A"}})
+    np.testing.assert_allclose(sd.read(tmp_path / "a.mat", select="s.signal"), VALUES)
+
+
+def test_the_toolbox_matches_frame_columns_by_name():
+    moved = FRAME + np.array([0, 5, 9])
+    assert sd.mmd2(moved, moved[["z", "x", "y"]], estimator="biased") < 1e-12
+
+
 @pytest.mark.parametrize(
     ("suffix", "write"),
     [

@@ -185,6 +185,9 @@ def test_a_missing_value_is_named_or_splits_the_recording(read, cell, row, colum
         ("Time (ms)", lambda i: 20 * i, 0.02),
         ("timestamp", lambda i: 1_700_000_000_000 + 5 * i, 0.005),
         ("when", lambda i: np.datetime64("2024-02-01T23:58") + np.timedelta64(2 * i, "s"), 2),
+        ("Date", lambda i: 45352 + i / 1440, 60),
+        ("Date", lambda i: str(np.datetime64("2024-01-01") + i).replace("-", ""), 86400),
+        ("time", lambda i: f"0 days 00:{i // 60:02}:{i % 60:02}", 1),
         ("Date,Time", lambda i: f"{1 + i // 24:02}/03/2004,{i % 24}:00:00", 3600),
         ("clock", lambda i: f"{(23 + i // 60) % 24:02}:{i % 60:02}:00", 60),
     ],
@@ -241,3 +244,38 @@ def test_long_tables_split_into_runs_and_sides(tmp_path):
     np.testing.assert_allclose(runs[1].values, VALUES[31::3])
     sides = sd.read_groups(path, "fault", run_column="unit")
     assert [(len(side[0]), side[0].breaks) for side in sides.values()] == [(80, (30,)), (20, ())]
+
+
+@pytest.mark.parametrize("first_rows", ["0.0,OVER\n0.1,OVER\n", "#DIV/0!,0.5\n"])
+def test_bad_first_rows_are_not_taken_for_a_header(read, first_rows):
+    with pytest.raises(sd.InputError, match="data row 0"):
+        read("x,y\n" + first_rows + table(VALUES[:, :2], None))
+
+
+def test_a_summary_row_is_not_data(read):
+    text = table(header="time,x,y,z", lead=lambda i: i / 10) + "Average,0.1,0.2,0.3\n"
+    with pytest.raises(sd.InputError, match=r"'Average'.*--rows :-1"):
+        read(text)
+    assert read(text, rows=":-1").step == pytest.approx(0.1)
+
+
+def test_a_dropout_of_empty_rows_splits_but_one_does_not(read):
+    parts = (
+        table(VALUES[:50]),
+        ",,\n",
+        table(VALUES[50:80], None),
+        ",,\n" * 40,
+        table(VALUES[80:], None),
+    )
+    found = read("".join(parts))
+    assert found.breaks == (80,) and "41 empty" in found.notes[0]
+    np.testing.assert_allclose(found.values, VALUES)
+
+
+def test_a_campbell_logger_file(read):
+    above = '"TOA5","CR1000"\n"TIMESTAMP","RECORD","x","y","z"\n'
+    above += '"TS","RN","Deg C","%","m"\n"","","Avg","Avg","Smp"\n'
+    found = read(
+        above + table(header=None, lead=lambda i: f'"2024-01-01 {i // 60:02}:{i % 60:02}:00",{i}')
+    )
+    assert (found.channels, found.step) == (("x", "y", "z"), 60)

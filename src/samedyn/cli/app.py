@@ -1,8 +1,11 @@
 """The commands, and how the program ends."""
 
+import os
 import sys
 import warnings
-from typing import Annotated
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
 
 import typer
 
@@ -10,6 +13,21 @@ import samedyn
 from samedyn.cli import classify, compare, distances, inspect, mixing, simulate
 from samedyn.cli.reading import with_reading_options
 from samedyn.errors import InputError
+
+
+def _quiet_on_a_closed_pipe(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer would exit 1, which means `different` here."""
+
+    @wraps(command)
+    def wrapper(**values: Any) -> None:
+        try:
+            command(**values)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise typer.Exit(141) from None
+
+    return wrapper
+
 
 app = typer.Typer(
     add_completion=False,
@@ -25,8 +43,8 @@ for command in (
     classify.classify,
     inspect.inspect,
 ):
-    app.command()(with_reading_options(command))
-app.command()(simulate.simulate)
+    app.command()(_quiet_on_a_closed_pipe(with_reading_options(command)))
+app.command()(_quiet_on_a_closed_pipe(simulate.simulate))
 
 
 def _version(wanted: bool) -> None:

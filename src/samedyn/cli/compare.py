@@ -93,6 +93,8 @@ def compare(
 
     if report:
         require_writable(report, files_of([a, b or a, *(like or [])]), force)
+        if report.suffix.lower() not in (".html", ".htm"):
+            raise sd.InputError(f"The report is a web page, so {report} should end in .html.")
     for_a = reading.options(
         columns=columns_a, rows=rows_a, select=select_a, rate=rate_a, transpose=transpose_a or None
     )

@@ -22,10 +22,11 @@ Seed = Annotated[int, Option(min=0, help="The seed of every random choice.")]
 @dataclass(frozen=True)
 class Reading:
     columns: Annotated[
-        str | None, text_option("Channels to use: names, patterns or 1-based numbers.", "A,B*,3")
+        list[str] | None,
+        text_option("Channels to use: names, patterns or 1-based numbers.", "A,B*,3"),
     ] = None
     exclude: Annotated[
-        str | None, text_option("Columns to leave out, in the same form.", "A,B*,3")
+        list[str] | None, text_option("Columns to leave out, in the same form.", "A,B*,3")
     ] = None
     rows: Annotated[str | None, text_option("A Python slice of the data rows.", "START:STOP")] = (
         None
@@ -57,9 +58,14 @@ class Reading:
 
     def options(self, **overrides: Any) -> dict[str, Any]:
         """For `read_runs`, with those of `overrides` that are given."""
-        return asdict(self) | {
-            name: value for name, value in overrides.items() if value is not None
+        joined = {
+            name: ",".join(getattr(self, name) or []) or None for name in ("columns", "exclude")
         }
+        return (
+            asdict(self)
+            | joined
+            | {name: value for name, value in overrides.items() if value is not None}
+        )
 
 
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:

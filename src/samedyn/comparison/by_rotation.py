@@ -141,7 +141,7 @@ def _too_slow(evidence: Evidence) -> str:
         unit > 0, unit, y.std(axis=0) + 1e-300
     )
     order = sorted(np.flatnonzero(slow.any(axis=0)), key=lambda channel: -moved[channel])
-    names = listing(f"{evidence.names[c]} (by {rounded(moved[c])} sd)" for c in order)
+    names = listing(f"{evidence.names[c]} (by {rounded(round(moved[c], 3))} sd)" for c in order)
     labels = " and ".join(
         side.label for side, own in zip(evidence.sides, slow, strict=True) if own.any()
     )

@@ -34,7 +34,7 @@ def by_runs(
 ) -> Outcome:
     n, m = (len(side.runs) for side in evidence.sides)
     floor = smallest_pvalue(n, m, paired)
-    limit = f"{n} pairs" if paired else f"{n} runs against {m}"
+    limit = f"{n} pairs" if paired else f"{n} run{'s' * (n > 1)} against {m}"
     if min(n, m) < 2 or floor > alpha:
         cause = (
             f"cannot give a p-value under {floor:.2g}"

@@ -18,7 +18,13 @@ from samedyn.comparison.preparation import Preparation, constant_values, only_ch
 from samedyn.comparison.remainder import remainder
 from samedyn.comparison.result import Comparison
 from samedyn.comparison.ruler import Ruler
-from samedyn.comparison.tolerance import Like, Shift, learnt_tolerance, shift_tolerance
+from samedyn.comparison.tolerance import (
+    Like,
+    Shift,
+    learnt_tolerance,
+    require_reachable,
+    shift_tolerance,
+)
 from samedyn.embedding import Embedding
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.iid.significance import warn_if_blind
@@ -99,7 +105,9 @@ def analyse(x: Any, y: Any, options: Options) -> Analysis:
         outcome = _with_remainder(outcome, method, alpha, rng)
 
         tolerance = options.tolerance
-        if isinstance(tolerance, Shift):
+        if isinstance(tolerance, float | int):
+            require_reachable(tolerance, evidence.embedding.kernel)
+        elif isinstance(tolerance, Shift):
             tolerance = shift_tolerance(tolerance, evidence)
         elif isinstance(tolerance, Like):
             tolerance = learnt_tolerance(sides[2], evidence, alpha, rng)

@@ -72,7 +72,7 @@ def _odd_runs(evidence: Evidence, side: int) -> list[Event]:
     is_apart = (low > other.high) | (high < other.low)
     is_apart &= (their_low.max(axis=0) < their_high.min(axis=0)) & ~is_apart.all(axis=0)
     kinds = (
-        (is_dead, "is flat throughout"),
+        (is_dead, "is flat throughout, or on a far smaller scale"),
         (is_apart, f"lies wholly outside {other.label}'s range"),
     )
     return [

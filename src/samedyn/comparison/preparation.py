@@ -15,7 +15,7 @@ from samedyn.recording.matching import match_channels
 from samedyn.recording.recording import channel_key
 from samedyn.recording.resampling import reconcile_rates
 from samedyn.recording.runs import as_runs
-from samedyn.recording.views import piece, rescaled, with_channels
+from samedyn.recording.views import piece, rescaled, row_number, with_channels
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Preparation:
         """The runs of each group, and notes on what was done to them."""
         sides = [as_runs(data, name) for name, data in groups.items()]
         runs = [self._after_burn_in(run) for side in sides for run in side]
-        notes = reading_notes(runs)
+        notes = reading_notes(runs) + _overlaps(sides)
         if wanted:  # an embedding has no use for channels that were constant or set aside
             runs = [
                 match_channels([run], common=True, wanted=wanted)[0][0]
@@ -67,6 +67,24 @@ class Preparation:
         moves = own.high > own.low
         centre = np.where(moves, own.mean, own.low) * self.centre_each
         return rescaled(run, centre, np.where(moves & self.scale_each, own.deviation, 1.0))
+
+
+def _overlaps(sides: Sequence[Sequence[Recording]]) -> list[str]:
+    """Side B should share no rows with side A, or with what is called normal."""
+    others = {run.name: run for side in (sides[0], *sides[2:]) for run in side}
+    shared = [
+        run.name for run in sides[1] if run.name in others and _share_a_row(run, others[run.name])
+    ]
+    return [f"Rows of {listing(shared)} are on both sides, which hides differences."] * bool(shared)
+
+
+def _share_a_row(first: Recording, second: Recording) -> bool:
+    early, late = sorted((first, second), key=lambda run: row_number(run, 0))
+    at = row_number(late, 0) - row_number(early, 0)
+    count = min(8, len(early) - at, len(late))
+    return count > 0 and np.array_equal(
+        piece(early, at, at + count).values, piece(late, 0, count).values
+    )
 
 
 def _has_all(run: Recording, wanted: Sequence[str]) -> bool:

@@ -16,6 +16,7 @@ from samedyn.comparison.rotation import differences
 from samedyn.engine.blocks import sweep
 from samedyn.engine.rows import draw_placed_rows
 from samedyn.errors import InputError
+from samedyn.kernels import Kernel
 from samedyn.recording import Recording
 from samedyn.recording.views import piece
 
@@ -42,6 +43,14 @@ class Like:
     """
 
     recordings: Any
+
+
+def require_reachable(tolerance: float, kernel: Kernel) -> None:
+    if kernel.bound is not None and tolerance >= (largest := np.sqrt(2 * kernel.bound)):
+        raise InputError(
+            f"No distance can exceed {largest:.3g}, so a tolerance of {tolerance:g} would pass "
+            f"anything. For standard deviations, write {tolerance:g}sd (sd.Shift({tolerance:g}))."
+        )
 
 
 def shift_tolerance(shift: Shift, evidence: Evidence) -> float:

@@ -17,6 +17,9 @@ _ESTIMATORS = ("biased", "unbiased", "u-statistic", "linear", "block")
 
 def two_samples(x: Any, y: Any, kernel: object, least: int = 2) -> tuple[Array, Array, Kernel]:
     """Checked samples, and the kernel fitted to their pooled rows."""
+    names, others = (list(getattr(side, "columns", [])) for side in (x, y))
+    if names != others and set(names) == set(others):
+        y = y[names]
     left, right = points(x, "x", least), points(y, "y", least)
     if left.shape[1] != right.shape[1]:
         raise InputError(f"x has {left.shape[1]} columns and y has {right.shape[1]}.")

@@ -1,7 +1,9 @@
 """Binary formats, each through its own library. Nothing is ever unpickled."""
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -28,7 +30,7 @@ def choose(path: Path, choices: Collection[str], select: str | None, what: str =
     if not choices:
         raise InputError(f"{path} holds no {what} of numbers.")
     problem = f"holds several {what}" if select is None else f"has no {select!r}"
-    raise InputError(f"{path} {problem}. Choose one with --select: {listing(choices, 30)}.")
+    raise InputError(f"{path} {problem}. Choose with --select: {listing(choices, 30)}.")
 
 
 def _tables(name: str, array: Any, on_disk: Callable[..., Any] | None = None) -> list[Table]:
@@ -50,6 +52,28 @@ def _tables(name: str, array: Any, on_disk: Callable[..., Any] | None = None) ->
     return tables
 
 
+def _selected(
+    path: Path, keys: Collection[str], select: str | None, load: Callable[[str], Any]
+) -> list[Table]:
+    """One array, or several vectors, comma-separated, as the columns of one table."""
+    if select is None or select in keys or "," not in select:
+        return _tables(str(path), load(choose(path, keys, select)))
+    chosen = [choose(path, keys, name.strip()) for name in select.split(",")]
+    columns = [np.squeeze(load(key)) for key in chosen]
+    if len({column.shape for column in columns}) > 1 or columns[0].ndim != 1:
+        raise InputError(f"{path}: {listing(chosen)} are not vectors of one length.")
+    return [Table(str(path), columns, [re.split("[./]", key)[-1] for key in chosen])]
+
+
+def _fields(value: Any, name: str = "") -> dict[str, Array]:
+    """The arrays of numbers among MATLAB variables, within structs too."""
+    if isinstance(value, dict):
+        parts = (_fields(item, f"{name}.{key}".lstrip(".")) for key, item in value.items())
+        return {key: array for part in parts for key, array in part.items()}
+    is_array = isinstance(value, np.ndarray) and value.dtype.kind in "biufc" and value.size > 1
+    return {name: value} if is_array else {}
+
+
 def _head_rows(shape: tuple[int, ...]) -> int:
     return max(1, HEAD_ROWS // prod(shape[1:]))
 
@@ -61,13 +85,13 @@ def _along_time(array: Array) -> Array:
 
 def read_npy(path: Path, select: str | None) -> list[Table]:
     array = np.load(path, mmap_mode="r", allow_pickle=False)
-    return _tables(str(path), array, lambda shape, run: NpyFile(path.resolve(), shape, run))
+    return _tables(str(path), array, partial(NpyFile, path.resolve()))
 
 
 def read_npz(path: Path, select: str | None) -> list[Table]:
     require_archive_within_limit(path)
     with np.load(path, allow_pickle=False) as archive:
-        return _tables(str(path), archive[choose(path, archive.files, select)])
+        return _selected(path, archive.files, select, archive.__getitem__)
 
 
 def read_hdf5(path: Path, select: str | None, *, is_matlab: bool = False) -> list[Table]:
@@ -79,13 +103,15 @@ def read_hdf5(path: Path, select: str | None, *, is_matlab: bool = False) -> lis
         keys: list[str] = []
         file.visit(keys.append)
         arrays = [k for k in keys if not k.startswith("#") and getattr(file[k], "size", 0) > 1]
+        if is_matlab or (select and "," in select and select not in arrays):
+
+            def load(key: str) -> Array:
+                require_within_limit(path, file[key].nbytes)
+                return _along_time(file[key][()].T)
+
+            return _selected(path, arrays, select, load)
         key = choose(path, arrays, select)
-        if is_matlab:
-            require_within_limit(path, file[key].nbytes)
-            return _tables(str(path), _along_time(file[key][()].T))
-        return _tables(
-            str(path), file[key], lambda shape, run: Hdf5Dataset(path.resolve(), key, shape, run)
-        )
+        return _tables(str(path), file[key], partial(Hdf5Dataset, path.resolve(), key))
 
 
 def read_matlab(path: Path, select: str | None) -> list[Table]:
@@ -93,14 +119,10 @@ def read_matlab(path: Path, select: str | None) -> list[Table]:
 
     if matfile_version(str(path))[0] == 2:
         return read_hdf5(path, select, is_matlab=True)
-    sizes = {
-        name: prod(shape)
-        for name, shape, kind in whosmat(path)
-        if prod(shape) > 1 and kind != "char"
-    }
-    key = choose(path, sizes, select)
-    require_within_limit(path, 8 * sizes[key])
-    return _tables(str(path), _along_time(loadmat(path, variable_names=[key])[key]))
+    require_within_limit(path, path.stat().st_size)
+    require_within_limit(path, sum(8 * prod(shape) for _, shape, _ in whosmat(path)))
+    arrays = _fields(loadmat(path, simplify_cells=True))
+    return _selected(path, arrays, select, arrays.__getitem__)
 
 
 def read_netcdf(path: Path, select: str | None) -> list[Table]:

@@ -12,6 +12,7 @@ from samedyn.arguments import Array
 from samedyn.errors import InputError
 from samedyn.io.dialect import NUMBER, SPACES, Dialect, find_delimiter, find_marks, split
 from samedyn.io.layout import Layout, Row
+from samedyn.phrases import listing
 from samedyn.recording.cells import some_cells
 from samedyn.recording.frames import column_values
 from samedyn.recording.table import Table
@@ -21,6 +22,7 @@ _MOST_PREAMBLE_LINES = 2000
 _MOST_SKIPPED_LINES = 1_000_000
 _HEAD_CHARACTERS = 2_000_000
 _MOST_FOOTER_LINES = 5
+_DROPOUT_ROWS = 5  # fewer empty rows than this are layout
 # A spreadsheet's #N/A at the start of a line is a missing value, not a comment.
 _COMMENT = r"[ \t]*(?:#(?!N/A|NV\b|DIV/0|VALUE!|REF!|NUM!|NAME\?|NULL!)|//|%|@)"
 _EMPTY = re.compile(r'[ \t,;|]*|""(?:[,;\t|]"")+')
@@ -31,6 +33,8 @@ def parse_delimited(
 ) -> Table:
     if stated := re.match(r'"?sep=(.)"?[^\n]*\n', text):
         delimiter, text = delimiter or stated[1], text[stated.end() :]
+    if text.startswith(('"TOA5"', "TOA5,")):  # Campbell: station, names, units, processing
+        text = re.sub(r".*\n(.*\n).*\n.*\n", r"\1", text, count=1)
     lines, comment = _lines(text, 0, _SAMPLE_LINES)
     if not lines:
         raise InputError(f"{name} is empty.")
@@ -76,10 +80,19 @@ def parse_delimited(
     if footer:
         notes.append(f"Skipped {footer} line(s) of text below the table.")
     width = max(map(len, rows))
-    columns, empty = _columns(body, dialect, width, name)
+    columns, empty, breaks = _columns(body, dialect, width, name)
+    if first:
+        between = text[lines[first - 1].end() + 1 : lines[first].start()]
+        empty += len(re.findall(r"^[,;]+$", between, re.MULTILINE))
     if empty:
-        notes.append(f"Skipped {empty:,} empty row(s).")
-    return Table(name, columns, _fitted(header, width), _fitted(units, width), notes=notes)
+        where = f", and split into segments where {_DROPOUT_ROWS} or more stood together"
+        notes.append(f"Skipped {empty:,} empty row(s){where * bool(breaks)}.")
+    if units and header:
+        each = (f"{name} in {unit}" for name, unit in zip(header, units, strict=False) if unit)
+        notes.append(f"Units, which are not converted: {listing(each)}.")
+    return Table(
+        name, columns, _fitted(header, width), _fitted(units, width), breaks=breaks, notes=notes
+    )
 
 
 def _from_the_middle(text: str, head: list[re.Match[str]]) -> list[str]:
@@ -147,15 +160,22 @@ def _without_footer(body: str, delimiter: str) -> tuple[str, int]:
     return body[:end], count
 
 
-def _columns(body: str, dialect: Dialect, width: int, name: str) -> tuple[list[Array], int]:
-    """The columns, and how many empty rows lay between the data."""
+def _columns(
+    body: str, dialect: Dialect, width: int, name: str
+) -> tuple[list[Array], int, list[int]]:
+    """The columns, how many empty rows lay between the data, and where many did in a row."""
     if any(marker in body for marker in "#/%@"):
         body = re.sub(rf"\n{_COMMENT}[^\n]*", "", body)
-    frame, empty = _frame(body, dialect, width, name), 0
+    frame, empty, breaks = _frame(body, dialect, width, name), 0, []
     if frame.iloc[:, :2].isna().all(axis=1).any() or frame.dtypes.iloc[0].kind == "O":
-        body, empty = re.subn(rf"\n(?:{_EMPTY.pattern})(?=\n)", "", body)
-        frame = _frame(body, dialect, width, name) if empty else frame
-    return [_plain(frame[index], dialect) for index in frame], empty
+        blank = rf"\n(?:{_EMPTY.pattern})(?=\n)"
+        parts = [
+            re.sub(blank, "", part) for part in re.split(rf"(?:{blank}){{{_DROPOUT_ROWS},}}", body)
+        ]
+        breaks = (1 + np.cumsum([part.count("\n") for part in parts[:-1]], dtype=int)).tolist()
+        if empty := body.count("\n") - sum(part.count("\n") for part in parts):
+            frame = _frame("".join(parts), dialect, width, name)
+    return [_plain(frame[index], dialect) for index in frame], empty, breaks
 
 
 def _frame(body: str, dialect: Dialect, width: int, name: str) -> pd.DataFrame:

@@ -58,25 +58,24 @@ class Layout:
         )
 
     def first_data_row(self) -> int | None:
-        index = next((i for i, row in enumerate(self.rows) if self._is_full(row)), None)
-        while index and self._continues_upward(index - 1):
+        first = next((i for i, row in enumerate(self.rows) if self._is_full(row)), None)
+        if first is None:
+            return None
+        # Rows between a header and the first clean one are data too, with gaps or stray words.
+        index = first
+        while index and self._could_be_data(self.rows[index - 1]):
             index -= 1
-        return index
+            if self.is_data(self.rows[index]) and first == index + 1:
+                first = index
+        return index if index and self.names_every_column(self.rows[index - 1]) else first
 
     def _is_full(self, row: Row) -> bool:
         is_filled = 2 * self._count(row)[0] >= len(self.numeric) and len(row) > self.numeric[-1]
         return is_filled and self.is_data(row) and not self._is_numbering(row)
 
-    def _continues_upward(self, index: int) -> bool:
-        """Whether a row above a full one is data too, only with gaps or a stray word."""
-        row = self.rows[index]
-        if len(row) < self.width or self._is_numbering(row):
-            return False
-        above = self.rows[index - 1] if index else []
-        is_under_header = self.names_every_column(above) and not self._count(above)[0]
-        return self.is_data(row) or (
-            is_under_header and self._count(row)[0] >= max(2, len(self.numeric) - 1)
-        )
+    def _could_be_data(self, row: Row) -> bool:
+        is_wide = len(row) >= self.width and not self._is_numbering(row)
+        return is_wide and (self.is_data(row) or 2 * self._count(row)[0] >= len(self.numeric))
 
     def _is_numbering(self, row: Row) -> bool:
         """0, 1, 2 ... above fractions: the header that pandas writes for unnamed columns."""
@@ -98,8 +97,8 @@ class Layout:
             and all(map(self.names_every_column, rows[:2]))
         ):
             return _joined(rows[0], rows[1]), None, 3  # pandas gives the index's name a row
-        if not rows:
-            return None, None, 0
+        if not rows or any(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in rows[-1][1:]):
+            return None, None, 0  # a broken row of data is no header
         last, before = rows[-1], rows[-2] if len(rows) > 1 else []
         if (
             before

@@ -35,7 +35,8 @@ def as_collection(
         raise InputError(
             "A collection is a list of recordings, or an array of shape (recordings, time, "
             "channels). "
-            "For recordings of one channel in the rows of an array, pass x[:, :, None]."
+            "For one recording, pass [x]. For recordings of one channel in the rows of an array, "
+            "pass x[:, :, None]."
         )
     if len(data) > MOST_RECORDINGS:
         raise InputError(f"A collection is limited to {MOST_RECORDINGS:,} recordings.")

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from samedyn.arguments import Array, Seed, generator, level, one_of, whole_number
 from samedyn.embedding import Embedding
 from samedyn.embedding.delays import delay_scales, resolve_delays
+from samedyn.embedding.features import Nystrom
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.errors import InputError
 from samedyn.learn.collection import LANDMARKS, as_collection, euclidean, fit_to, mean_features
@@ -94,6 +95,12 @@ class MeanEmbedding(TransformerMixin, _Embedder):
 
     def transform(self, X: Any) -> Array:
         return self._points(self._runs(X))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        check_is_fitted(self)
+        embedding = self.embeddings_[0]
+        count = Nystrom(replace(embedding, kernels=embedding.kernels[:1])).bases.shape[2]
+        return np.array([f"embedding{index}" for index in range(count)], dtype=object)
 
 
 class MMDClassifier(ClassifierMixin, _Embedder):

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from samedyn.arguments import Array
+from samedyn.errors import InputError
 from samedyn.plot.style import GREY, axes, label
 
 _MOST_LABELS = 100
@@ -16,6 +17,8 @@ def heat_map(matrix: Array, names: Sequence[str] | None = None, *, ax: Axes | No
     from scipy.cluster.hierarchy import dendrogram, linkage
     from scipy.spatial.distance import squareform
 
+    if names is not None and len(names) != len(matrix):
+        raise InputError(f"There are {len(matrix)} recordings but {len(names)} names.")
     ax, count = axes(ax), len(matrix)
     tree = dendrogram(linkage(squareform(matrix), "ward"), no_plot=True)
     order = tree["leaves"]
@@ -25,7 +28,9 @@ def heat_map(matrix: Array, names: Sequence[str] | None = None, *, ax: Axes | No
     height = 0.2 * count / (np.max(tree["dcoord"]) or 1)
     for across, up in zip(tree["icoord"], tree["dcoord"], strict=True):
         ax.plot((np.array(across) - 5) / 10, -0.5 - height * np.array(up), color=GREY, lw=1)
-    shown = [label(names[i] if names else i) for i in order] if count <= _MOST_LABELS else []
+    shown = (
+        [label(i if names is None else names[i]) for i in order] if count <= _MOST_LABELS else []
+    )
     size = min(9, 450 / count)
     ax.set_xticks(range(len(shown)), shown, rotation=90, fontsize=size)
     ax.set_yticks(range(len(shown)), shown, fontsize=size)

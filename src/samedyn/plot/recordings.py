@@ -27,7 +27,7 @@ _MOST_CHANNELS_DRAWN = 15
 def _one_channel(x: Any, y: Any, channel: str | None) -> list[list[Recording]]:
     first, second = as_runs(x, "x"), as_runs(y, "y")
     runs, _ = match_channels([*first, *second])
-    names = runs[0].channels
+    names, channel = runs[0].channels, None if channel is None else str(channel)
     if channel is not None and channel not in names:
         raise InputError(f"There is no channel {channel!r}; there are {', '.join(names)}.")
     runs = [with_channels(run, [0 if channel is None else names.index(channel)]) for run in runs]

@@ -17,6 +17,14 @@ from samedyn.recording.stored import Columns, Stored
 from samedyn.recording.table import Selection, Table
 from samedyn.recording.views import numbered_from
 
+_WAYS_OUT_FOR_A_FILE = (
+    "Split the recording at such rows with --missing split (missing='split'), cut them off with "
+    "--rows, or leave the column out with --exclude."
+)
+_WAYS_OUT_FOR_A_FRAME = (
+    "Repair or cut those rows, or pass the stretches between them as segments: "
+    "sd.Recording(values, breaks=...)."
+)
 _MOST_GROUPS = 10_000
 _CLOCK_CHUNK = 2**20
 
@@ -109,7 +117,9 @@ def _recording(
     if found := first_unusable(values):
         usable = (np.abs(values) < LARGEST_VALUE).all(axis=1)
         if selection.missing == "error" or not usable.any():
-            raise _missing(table, list(roles.signals), names, rows, values, found)
+            raise _missing(
+                table, list(roles.signals), names, rows, values, found, selection.is_file
+            )
         notes.append(
             f"Split into segments at {np.count_nonzero(~usable):,} row(s) with missing values."
         )
@@ -142,6 +152,7 @@ def _missing(
     rows: Array,
     values: Array,
     found: tuple[int, int, str],
+    is_file: bool,
 ) -> InputError:
     row, column, kind = found
     cell = table.columns[columns[column]][rows[row]]
@@ -151,8 +162,7 @@ def _missing(
     return InputError(
         f"{table.name}: data row {rows[row]} (counting from 0), column {names[column]} {what}. "
         + f"Unusable values per column: {worst}. " * int(counts.sum() > 1)
-        + "Split the recording at such rows with --missing split (missing='split'), cut them off "
-        "with --rows, or leave the column out with --exclude."
+        + (_WAYS_OUT_FOR_A_FILE if is_file else _WAYS_OUT_FOR_A_FRAME)
     )
 
 
@@ -165,15 +175,28 @@ def _clock(
         index = roles.clock[0]
         name = table.names[index] or str(index + 1)
         times = as_numbers(columns[0])
+        if times is not None and name.lower() == "date" and 19e6 < times[0] < 21e6:
+            columns, times = [np.nan_to_num(times).astype(int).astype(str)], None  # as 20240131
         if times is None:
             times, is_clear = calendar_seconds(columns, rows, table.name)
             unit = 1.0 if is_clear else None
         else:
+            _require_numbers(columns[0], times, rows, table.name, name)
             unit = _unit(name, table.units[index] if table.units else "", times)
         clock = read_clock(times, rows, unit, table.name, name)
     step = 1 / selection.rate if selection.rate else clock.step or table.step
     notes = [note for note in clock.notes if not (step and "unknown unit" in note)]
     return Clock(step, clock.breaks, notes)
+
+
+def _require_numbers(cells: Array, times: Array, rows: Array, name: str, column: str) -> None:
+    """A word in the time column usually starts a summary row."""
+    for at in np.flatnonzero(np.isnan(times))[:100]:
+        if isinstance(cells[at], str):
+            raise InputError(
+                f"{name}: data row {rows[at]} has {cells[at]!r} for its {column}. Repair it or, if "
+                "it is a closing summary, cut it off with --rows :-1."
+            )
 
 
 def _clock_name(table: Table, roles: Roles) -> str | None:
@@ -187,6 +210,8 @@ def _unit(name: str, stated: str, times: Array) -> float | None:
     for per_second in (1e9, 1e6, 1e3, 1):
         if 1e9 < times[0] / per_second < 4e9 and ("stamp" in name.lower() or per_second > 1):
             return 1 / per_second
+    if 30_000 < times[0] < 60_000:  # a spreadsheet's count of days, or seconds since midnight
+        return 86400.0 if "date" in name.lower() else None
     is_plain = (
         name.lower() in ("t", "time", "times", "x_value") or (np.nan_to_num(times[:100]) % 1).any()
     )

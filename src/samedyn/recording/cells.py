@@ -72,6 +72,8 @@ def calendar_seconds(columns: list[Array], rows: Array, name: str) -> tuple[Arra
         return (columns[0] - columns[0][0]) / np.timedelta64(1, "s"), True
     parts = [pd.Series(column, dtype="string").str.strip() for column in columns]
     text = parts[0].str.cat(parts[1:], sep=" ") if parts[1:] else parts[0]
+    if " days " in str(text.iloc[0]):  # as pandas writes a duration
+        return pd.to_timedelta(text, errors="coerce").dt.total_seconds().to_numpy(float), True
     text = text.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
     is_time_of_day = len(columns) == 1 and calendar_kind(columns[0]) == "day"
     if is_time_of_day:

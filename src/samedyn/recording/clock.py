@@ -35,7 +35,12 @@ def read_clock(times: Array, rows: Array, unit: float | None, name: str, column:
             f"take the rows as they stand with --exclude '{column}'."
         )
     if np.mean(steps == 0) > 0.2:
-        return Clock(notes=[f"Time column {column} is coarser than the rows, so it was not used."])
+        return Clock(
+            notes=[
+                f"Many rows share a time, so {column} was not used. If rows of several sensors or "
+                "runs alternate, see --split-by and --run-column."
+            ]
+        )
     usual = np.median(steps[steps > 0])
     is_gap = steps > _GAP_STEPS * usual
     if np.mean(is_gap) > 0.05:

@@ -40,8 +40,8 @@ def match_channels(
             notes.append("Channels without names were paired with the others by position.")
         else:
             way_out = (
-                "Keep the shared ones with --common (common=True), or pair them in order with "
-                "--columns-a and --columns-b."
+                "Choose the same columns in both. In compare, --common (common=True) keeps the "
+                "shared ones; --columns-a and --columns-b, or plain arrays, pair them in order."
             )
             raise InputError(_mismatch(owner, names, [run], way_out))
     return matched, list(dict.fromkeys(notes))

@@ -55,6 +55,9 @@ class Recording:
     def __len__(self) -> int:
         return int(self._source.shape[0])
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.values, dtype=dtype)
+
     def __repr__(self) -> str:
         return f"<Recording {self.name!r}: {len(self):,} rows of {listing(self.channels)}>"
 

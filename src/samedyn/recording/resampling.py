@@ -33,7 +33,7 @@ def reconcile_rates(
     if differ and dynamics:
         raise InputError(
             f"The sampling rates differ ({rates}), which would pass for a difference in dynamics. "
-            "Use --resample (resample=True) to bring all to the slowest."
+            "Bring them to one rate; in compare, --resample (resample=True) does that."
         )
     if differ:
         notes.append(f"The sampling rates differ ({rates}), which the distribution does not show.")

@@ -12,7 +12,9 @@ from samedyn.errors import InputError
 from samedyn.phrases import listing
 from samedyn.recording import signals
 from samedyn.recording.cells import as_numbers, calendar_kind, decorated_number
-from samedyn.recording.table import NoSuchColumn, Selection, Table
+from samedyn.recording.table import Columns, NoSuchColumn, Selection, Table
+
+_CALENDAR_PARTS = ("year", "month", "day", "hour", "minute", "second")
 
 
 @dataclass
@@ -28,9 +30,9 @@ def assign_roles(
     table: Table, selection: Selection, one_run: Array | slice, grouping: Collection[int | None]
 ) -> Roles:
     """`one_run` are rows of a single run, in which clocks and counters run forward."""
-    wanted, excluded = table.find(selection.columns), _excluded(table, selection)
+    wanted, (excluded, notes) = table.find(selection.columns), _excluded(table, selection.exclude)
     clock = [] if selection.time_column is None else [table.find_one(selection.time_column)]
-    roles, reasons = Roles(clock=clock), {}
+    roles, reasons = Roles(clock=clock, notes=notes), {}
     numbers: dict[int, Array | None] = {}
     for index, column in enumerate(table.columns):
         if index not in excluded and index not in grouping:
@@ -64,19 +66,18 @@ def assign_roles(
     return roles
 
 
-def _excluded(table: Table, selection: Selection) -> set[int]:
-    """A name that this table lacks is an error only if it has none of them."""
-    try:
-        return set(table.find(selection.exclude))
-    except NoSuchColumn:
-        items = selection.exclude
-        found: set[int] = set()
-        for item in items.split(",") if isinstance(items, str) else np.atleast_1d(items or []):
-            with suppress(NoSuchColumn):
-                found |= set(table.find([item]))
-        if not found:
-            raise
-        return found
+def _excluded(table: Table, items: Columns) -> tuple[set[int], list[str]]:
+    """A column that this table lacks is only noted, since another file may have it."""
+    with suppress(NoSuchColumn):
+        return set(table.find(items)), []
+    found: set[int] = set()
+    notes = []
+    for item in items.split(",") if isinstance(items, str) else np.atleast_1d(items or []).tolist():
+        try:
+            found |= set(table.find([item]))
+        except NoSuchColumn:
+            notes.append(f"There is no column {item!r} to exclude.")
+    return found, notes
 
 
 def _reason(table: Table, index: int, values: Array | None, one_run: Array | slice) -> str | None:
@@ -89,6 +90,8 @@ def _reason(table: Table, index: int, values: Array | None, one_run: Array | sli
     if name.endswith("__"):
         return "sampler diagnostic"
     head = values[one_run]
+    if name.lower() in _CALENDAR_PARTS and not (np.nan_to_num(head[:1000]) % 1).any():
+        return "part of a date"
     if is_named and signals.is_time(name, head):
         return "time"
     is_alone = len(table.columns) == 1

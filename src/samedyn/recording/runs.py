@@ -45,8 +45,20 @@ def _from_list(items: Any, name: str) -> list[Recording]:
         is_table = len({len(item) for item in items}) == 1 and all(map(np.isscalar, items[0]))
         if is_table:  # nested lists read as NumPy reads them, unless the runs are long
             return as_runs(numbers(items, name), name)
+    shapes: set[tuple[int, ...]] = {getattr(item, "shape", ()) for item in items}
+    if len(shapes) == 1 and len(shape := shapes.pop()) == 1 and shape[0] < min(16, len(items)):
+        raise InputError(
+            f"{name} is a list of {len(items):,} arrays of {shape[0]} values, and a list means "
+            "runs. "
+            f"If they are the rows of one run, pass np.array({name}); if they are runs, pass "
+            f"np.array({name})[:, :, None]."
+        )
     return [run for index, item in enumerate(items) for run in as_runs(item, f"{name}[{index}]")]
 
 
 def _from_tables(tables: list[Table]) -> list[Recording]:
-    return [run for table in tables for run in assemble(table, Selection(transpose=False))[""]]
+    return [
+        run
+        for table in tables
+        for run in assemble(table, Selection(transpose=False, is_file=False))[""]
+    ]

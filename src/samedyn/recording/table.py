@@ -68,7 +68,7 @@ class Table:
 
 
 class NoSuchColumn(InputError):
-    pass
+    """Raised where a name, pattern or number matches nothing."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +85,7 @@ class Selection:
     transpose: bool | None = None
     run_column: str | int | None = None
     split_by: str | int | None = None
+    is_file: bool = True
     window: slice = field(init=False)
 
     def __post_init__(self) -> None:
