@@ -29,6 +29,11 @@ def in_memory():
 
 
 @pytest.fixture(scope="module")
+def exact_in_memory():
+    return sd.mmd2(X[:6000], Y[:6000])
+
+
+@pytest.fixture(scope="module")
 def cluster():
     options = {
         "n_workers": 2,
@@ -95,15 +100,14 @@ def test_dask_arrays_give_the_same_answers(chunks, in_memory):
     assert answers(da.from_array(X, chunks), da.from_array(Y, chunks)) == in_memory
 
 
-def test_a_cluster_does_the_work_and_gives_the_same_answers(client, in_memory):
+def test_a_cluster_does_the_work_and_gives_the_same_answers(in_memory, exact_in_memory, client):
     assert answers(da.from_array(X, 50_000), da.from_array(Y, 50_000)) == in_memory
     assert answers(X, Y) == in_memory
     before = client.run(lambda dask_worker: dask_worker.state.executed_count)
     spread = sd.mmd2(X[:6000], Y[:6000])
     after = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert all(after[worker] > before[worker] for worker in before)
-    client.close()
-    assert spread == sd.mmd2(X[:6000], Y[:6000])
+    assert spread == exact_in_memory
 
 
 def test_a_worker_stopped_in_the_middle_changes_nothing(cluster):

@@ -137,8 +137,8 @@ def _too_slow(evidence: Evidence) -> str:
     slow = slow_channels(evidence)
     x, y = (side.sample[:, 0] for side in evidence.sides)
     unit = np.where(slow[0] & ~slow[1], y.std(axis=0), x.std(axis=0))
-    moved = np.abs(y.mean(axis=0) - x.mean(axis=0)) / np.where(
-        unit > 0, unit, y.std(axis=0) + 1e-300
+    moved = np.abs(y.mean(axis=0) - x.mean(axis=0)) / (
+        np.where(unit > 0, unit, x.std(axis=0) + y.std(axis=0)) + 1e-100
     )
     order = sorted(np.flatnonzero(slow.any(axis=0)), key=lambda channel: -moved[channel])
     names = listing(f"{evidence.names[c]} (by {rounded(round(moved[c], 3))} sd)" for c in order)

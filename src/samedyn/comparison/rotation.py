@@ -79,7 +79,7 @@ class Difference:
     def _with_help_from_the_long_side(self, power: Array, sides: float) -> tuple[Array, float]:
         """The short side's few slow cosines say little of their shape, and the long one has many.
 
-        At the same frequencies, it counts as it would in a recording as short: by its power.
+        They are blended in at the same frequencies, the more the larger their power.
         """
         times = round(max(self.lengths) / min(self.lengths))
         count = len(power) // times
@@ -87,6 +87,8 @@ class Difference:
             return power, sides
         long = (self.sides[int(np.argmax(self.lengths)), : count * times] ** 2).sum(axis=1)
         matched, own = long.reshape(count, times).sum(axis=1) + 1e-300, power[:count] + 1e-300
+        if matched.mean() < own.mean() / 3:  # a faster system says nothing of a slower one
+            return power, sides
         share = min(0.75, matched.mean() / (matched.mean() + own.mean() / 3))
         blended = (1 - share) * own + share * matched * own.mean() / matched.mean()
         return np.append(blended, power[count:]), max(sides, min(2, 1 / (1 - share)))

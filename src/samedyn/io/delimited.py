@@ -100,7 +100,8 @@ def _from_the_middle(text: str, head: list[re.Match[str]]) -> list[str]:
         middle = text.find("\n", (head[0].start() + len(text)) // 2)
         if len(lines := _lines(text, middle, _SAMPLE_LINES)[0]) > _SAMPLE_LINES / 2 and middle > 0:
             return [line[0] for line in lines]
-    return [line[0] for line in head[len(head) // 2 :]]
+    later = [line[0] for line in head[len(head) // 2 :]]
+    return [line for line in later if re.search(r"\d", line)] or later
 
 
 def _lines(text: str, start: int, count: int) -> tuple[list[re.Match[str]], str]:
