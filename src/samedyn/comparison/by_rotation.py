@@ -58,8 +58,11 @@ def by_rotation(
 
     rotations = Rotations(draw_count(alpha), rng)
     pace = slowest_level(evidence.channels)
+    independent = np.add(*(side.joint.variance / side.rows for side in evidence.sides))
     joint = [
-        each for kernel in evidence.joint for each in kernel_surprises(kernel, rotations, pace)
+        each
+        for kernel, noise in zip(evidence.joint, independent, strict=True)
+        for each in kernel_surprises(kernel, rotations, pace, noise)
     ]
     channels = [channel_surprises(channel, rotations) for channel in evidence.channels]
     families = [surprise(strongest(joint))]

@@ -12,6 +12,7 @@ from samedyn.comparison.modes import Modes
 from samedyn.comparison.spectrum import MOST_COSINES, Spectrum, dimension, fit_spectrum
 
 _LOPSIDED = 5
+_QUIETEST = 0.25
 _FEW_COSINES = 16
 _PLAIN_FALL = 1.4
 KERNEL_RIDGE = 0.002
@@ -116,9 +117,18 @@ def slowest_level(channels: Sequence[Difference]) -> Spectrum | None:
 
 
 def kernel_surprises(
-    difference: Difference, rotations: Rotations, pace: Spectrum | None
+    difference: Difference, rotations: Rotations, pace: Spectrum | None, independent_noise: float
 ) -> list[Array]:
-    """Of the plain MMD and, where that is safe, of the MMD against its own noise."""
+    """Of the plain MMD and, where that is safe, of the MMD against its own noise.
+
+    The means of pure tones hardly fluctuate, yet a kernel's harmonics can beat more slowly than
+    any cosine. So the noise is never taken to be far below that of independent rows.
+    """
+    noise = (difference.rows[1:] ** 2).sum(axis=1).mean()
+    if 0 < noise < _QUIETEST * independent_noise:
+        rows = difference.rows
+        inflation = min(_QUIETEST * independent_noise / noise, 1e12)
+        return [rotations.surprises(rows @ rows.T, np.full(1, inflation))]
     whitened = _whitened_surprises(difference, rotations, KERNEL_RIDGE, pace)
     return [_plain_surprises(difference, rotations, pace), *whitened]
 
