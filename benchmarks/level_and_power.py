@@ -25,9 +25,8 @@ def ummd(name, rng):
 
     # A stretch of each side: the peer's full matrix makes 4,000 rows take seconds.
     x, y = (side[: len(side) // 4] if len(side) > 500 else side for side in cases.ALL[name](rng))
-    return ummd.MMD(x, y, n_permutations=199, unique=False, seed=int(rng.integers(2**31)))[
-        "p-value"
-    ], False
+    found = ummd.MMD(x, y, n_permutations=199, unique=False, seed=int(rng.integers(2**31)))
+    return found["p-value"].item(), False
 
 
 def driftdep(name, rng):

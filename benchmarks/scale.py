@@ -67,11 +67,11 @@ def from_disk(folder):
         row(suffix, f"{took:.1f}", f"{took / ROWS / per_row:.2f}", f"{peak:.0f}")
         for path in paths * (suffix != "npy"):
             path.unlink()
-    return [sd.read(path) for path in paths]
+    return [sd.read(path, rows=":20000000") for path in paths]
 
 
 def on_workers(x, y):
-    header("The same on Dask", "seconds", "of which the client's processor")
+    header("20,000,000 of those rows on Dask", "seconds", "of which the client's processor")
     for workers in (1, 2):
         options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
         with LocalCluster(n_workers=workers, **options) as cluster, Client(cluster):

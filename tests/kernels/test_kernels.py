@@ -90,6 +90,12 @@ def test_median_heuristic_leaves_out_ties(shape, rng):
     assert K.Gaussian().fit(rows + 1e6).bandwidth == pytest.approx(naive.median_bandwidth(rows))
 
 
+@given(arrays(int, st.tuples(st.integers(1, 30), st.just(1)), elements=st.integers(-50, 50)))
+def test_median_heuristic_of_one_column_equals_its_loop(counts):
+    rows = np.vstack([counts, [[51]]]) / 7
+    assert K.Gaussian().fit(rows).bandwidth == pytest.approx(naive.median_bandwidth(rows))
+
+
 def test_median_heuristic_survives_constants_and_rare_values():
     rows = np.zeros((50_000, 1))
     assert K.Gaussian().fit(rows).bandwidth == 1

@@ -119,14 +119,18 @@ def squared_distances(x: Array, y: Array) -> Array:
     return squares
 
 
+def _at_most_a_thousand(sample: Array) -> Array:
+    if len(sample) <= _MEDIAN_ROWS:
+        return sample
+    # A fixed draw: a stride could fall in step with a periodic signal.
+    drawn = sample[np.random.default_rng(0).choice(len(sample), _MEDIAN_ROWS, replace=False)]
+    if (drawn == drawn[0]).all():
+        return np.vstack([drawn[:1], sample[(sample != drawn[0]).any(axis=1)][:_MEDIAN_ROWS]])
+    return drawn
+
+
 def positive_squared_distances(sample: Array) -> Array:
-    """Squared distances between unequal rows, among at most a thousand rows of `sample`."""
-    if len(sample) > _MEDIAN_ROWS:
-        # A fixed draw: a stride could fall in step with a periodic signal.
-        drawn = sample[np.random.default_rng(0).choice(len(sample), _MEDIAN_ROWS, replace=False)]
-        if (drawn == drawn[0]).all():
-            drawn = np.vstack([drawn[:1], sample[(sample != drawn[0]).any(axis=1)][:_MEDIAN_ROWS]])
-        sample = drawn
+    """Squared distances between the unequal rows of a small sample."""
     count = len(sample)
     if sample.shape[1] > 6:
         squares = squared_distances(sample, sample)[np.tri(count, k=-1, dtype=bool)]
@@ -142,12 +146,43 @@ def _squared_gaps(column: Array) -> Array:
     return np.square(gaps, out=gaps)
 
 
+def _middle_gaps(column: Array) -> tuple[Array, int, int]:
+    """Squared gaps around the median positive one, how many are smaller, and how many there are.
+
+    In a sorted column, bisection counts the pairs within a gap without forming them.
+    """
+    ordered = np.sort(column)
+    unequal = np.searchsorted(ordered, ordered, side="right")
+    total = int((len(ordered) - unequal).sum())
+    starts, stops = unequal, np.full(len(ordered), len(ordered))
+    low, high = 0.0, ordered[-1] - ordered[0]
+    for _ in range(10):
+        gap = (low + high) / 2
+        ends = np.searchsorted(ordered, ordered + gap, side="right")
+        if (within := (ends - unequal).sum()) < total // 2:
+            low, starts = gap, ends
+        elif within > total // 2:
+            high, stops = gap, ends
+    counts = stops - starts
+    partners = np.arange(counts.sum()) + np.repeat(stops - np.cumsum(counts), counts)
+    return (
+        (ordered[partners] - np.repeat(ordered, counts)) ** 2,
+        int((starts - unequal).sum()),
+        total,
+    )
+
+
 def median_bandwidth(sample: Array) -> float:
     """h with 2 h^2 the median positive squared distance; 1 where all rows are equal."""
-    squares = positive_squared_distances(sample)
-    if not squares.size:
+    sample = _at_most_a_thousand(sample)
+    if sample.shape[1] == 1:
+        squares, smaller, total = _middle_gaps(sample[:, 0])
+    else:
+        squares = positive_squared_distances(sample)
+        smaller, total = 0, squares.size
+    if not total:
         return 1.0
-    middle = squares.size // 2
+    middle = total // 2 - smaller
     squares.partition(middle)  # several times faster than np.median
-    below = squares[middle] if squares.size % 2 else squares[:middle].max()
-    return float(np.sqrt((below + squares[middle]) / 4))
+    below = squares[middle] if total % 2 else squares[:middle].max()
+    return float(np.sqrt((below + squares[middle]) / 4)) or 1.0
