@@ -24,7 +24,7 @@ def test_ummd(pair):
 
 
 @pytest.mark.parametrize("estimator", ["biased", "unbiased"])
-def test_hyppo_reports_the_root_of_normalised_hsic(estimator, pair):
+def test_hyppo_reports_normalised_hsic_and_its_root_if_biased(estimator, pair):
     theirs = (
         peer("hyppo.independence")
         .Hsic("rbf", bias=estimator == "biased", gamma=0.5)
@@ -34,7 +34,7 @@ def test_hyppo_reports_the_root_of_normalised_hsic(estimator, pair):
         sd.hsic(pair[i], pair[j], kernel=sd.kernels.Gaussian(1), estimator=estimator)
         for i, j in ((0, 1), (0, 0), (1, 1))
     )
-    assert np.sqrt(xy / np.sqrt(xx * yy)) == pytest.approx(theirs)
+    assert xy / np.sqrt(xx * yy) == pytest.approx(theirs**2 if estimator == "biased" else theirs)
 
 
 def test_hyppo_dhsic(pair):
