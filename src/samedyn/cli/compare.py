@@ -7,7 +7,17 @@ import typer
 from typer import Argument, Option
 
 import samedyn as sd
-from samedyn.cli.reading import Force, Json, Reading, Scheduler, Seed, text_option
+from samedyn.cli.reading import (
+    Delays,
+    Dynamics,
+    Force,
+    Json,
+    Reading,
+    Scheduler,
+    Seed,
+    parse_delays,
+    text_option,
+)
 
 _EXIT_CODES = {"different": 1, "inconclusive": 3}
 _COLOURS = {"different": "red", "inconclusive": "yellow", "equivalent": "green"}
@@ -22,12 +32,8 @@ def compare(
         str | None, Argument(help="The other side. Leave it out to take both from A.")
     ] = None,
     *,
-    dynamics: Annotated[
-        bool, Option("--dynamics", help="Also compare how the systems move.")
-    ] = False,
-    delays: Annotated[
-        str | None, text_option("Compare dynamics at these delays, in rows.", "1,4,16")
-    ] = None,
+    dynamics: Dynamics = False,
+    delays: Delays = None,
     tolerance: Annotated[
         str | None, text_option("The distance that matters, or a shift such as 0.3sd.", "0.1|0.3sd")
     ] = None,
@@ -145,15 +151,6 @@ def compare(
         terminal.print_facts([("A", names[0]), ("B", names[1]), *facts(result)], result.notes)
     if check:
         raise typer.Exit(_EXIT_CODES.get(result.verdict, 0))
-
-
-def parse_delays(text: str | None) -> list[int] | None:
-    try:
-        return None if text is None else [int(delay) for delay in text.split(",")]
-    except ValueError:
-        raise sd.InputError(
-            f"--delays takes whole numbers of rows, as in 1,4,16; not {text!r}."
-        ) from None
 
 
 def _tolerance(text: str | None, like: list[str] | None, options: dict[str, Any]) -> Any:

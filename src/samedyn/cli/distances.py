@@ -6,8 +6,17 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import samedyn as sd
-from samedyn.cli.compare import parse_delays
-from samedyn.cli.reading import Force, Json, Reading, Scheduler, Seed, text_option
+from samedyn.cli.reading import (
+    Delays,
+    Dynamics,
+    Force,
+    Json,
+    Reading,
+    Scheduler,
+    Seed,
+    parse_delays,
+    text_option,
+)
 
 _MOST_IN_A_MATRIX = 10
 
@@ -15,12 +24,8 @@ _MOST_IN_A_MATRIX = 10
 def distances(
     sources: Annotated[list[str], Argument(help="Folders, files or patterns.")],
     *,
-    dynamics: Annotated[
-        bool, Option("--dynamics", help="Also compare how the systems move.")
-    ] = False,
-    delays: Annotated[
-        str | None, text_option("Compare dynamics at these delays, in rows.", "1,4,16")
-    ] = None,
+    dynamics: Dynamics = False,
+    delays: Delays = None,
     lag: Annotated[
         int | None, text_option("The paper's exact form, on rows this far apart.", "ROWS")
     ] = None,

@@ -8,15 +8,28 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from samedyn.errors import InputError
+
 
 def text_option(help: str, metavar: str) -> Any:
     return Option(help=help, metavar=metavar, show_default=False)
 
 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Dynamics = Annotated[bool, Option("--dynamics", help="Also compare how the systems move.")]
+Delays = Annotated[str | None, text_option("Compare dynamics at these delays, in rows.", "1,4,16")]
 Force = Annotated[bool, Option("--force", help="Replace output files that exist.")]
 Scheduler = Annotated[str | None, text_option("Spread the work over this Dask cluster.", "ADDRESS")]
 Seed = Annotated[int, Option(min=0, help="The seed of every random choice.")]
+
+
+def parse_delays(text: str | None) -> list[int] | None:
+    try:
+        return None if text is None else [int(delay) for delay in text.split(",")]
+    except ValueError:
+        raise InputError(
+            f"--delays takes whole numbers of rows, as in 1,4,16; not {text!r}."
+        ) from None
 
 
 @dataclass(frozen=True)
