@@ -1,6 +1,7 @@
 """From a table to recordings: rows chosen, runs and sides split, gaps found."""
 
 from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from samedyn.recording.roles import Roles, assign_roles, channel_names
 from samedyn.recording.signals import seconds_per_unit, suspicions
 from samedyn.recording.stored import Columns, Stored
 from samedyn.recording.table import Selection, Table
+from samedyn.recording.timeline import Stamps, joined
 from samedyn.recording.views import numbered_from
 
 _WAYS_OUT_FOR_A_FILE = (
@@ -142,7 +144,8 @@ def _recording(
         notes=list(dict.fromkeys(notes)),
     )
     recording.time_column = _clock_name(table, roles)
-    return numbered_from(recording, places[[0, *breaks]].tolist())
+    stamps = clock.stamps and replace(clock.stamps, numbers=places).thinned()
+    return numbered_from(recording, places[[0, *breaks]].tolist(), stamps)
 
 
 def _missing(
@@ -170,23 +173,26 @@ def _clock(
     table: Table, roles: Roles, columns: list[Array], rows: Array, selection: Selection
 ) -> Clock:
     """A stated rate comes first, then the time column, then what the file's header says."""
-    clock = Clock()
+    clock, stamps = Clock(), None
     if roles.clock:
         index = roles.clock[0]
         name = table.names[index] or str(index + 1)
         times = as_numbers(columns[0])
         if times is not None and name.lower() == "date" and 19e6 < times[0] < 21e6:
             columns, times = [np.nan_to_num(times).astype(int).astype(str)], None  # as 20240131
+        origin: datetime | timedelta | None = None
         if times is None:
-            times, is_clear = calendar_seconds(columns, rows, table.name)
+            times, origin, is_clear = calendar_seconds(columns, rows, table.name)
             unit = 1.0 if is_clear else None
         else:
             _require_numbers(columns[0], times, rows, table.name, name)
             unit = _unit(name, table.units[index] if table.units else "", times)
         clock = read_clock(times, rows, unit, table.name, name)
+        if unit and np.isfinite(times).all():
+            stamps = Stamps(rows, times * unit, origin)
     step = 1 / selection.rate if selection.rate else clock.step or table.step
     notes = [note for note in clock.notes if not (step and "unknown unit" in note)]
-    return Clock(step, clock.breaks, notes)
+    return Clock(step, clock.breaks, notes, stamps)
 
 
 def _require_numbers(cells: Array, times: Array, rows: Array, name: str, column: str) -> None:
@@ -228,7 +234,9 @@ def _stored_recording(table: Table, selection: Selection) -> Recording:
     for start in window[::_CLOCK_CHUNK] if roles.clock else []:
         rows = np.arange(start, min(start + _CLOCK_CHUNK + 1, window.stop))
         columns: Any = table.stored.columns(rows[0], rows[-1] + 1, roles.clock)
-        clocks.append((start - window.start, _clock(table, roles, columns, rows, selection)))
+        clock = _clock(table, roles, columns, rows, selection)
+        stamps = clock.stamps and clock.stamps.thinned(1000)
+        clocks.append((start - window.start, replace(clock, stamps=stamps)))
     notes = dict.fromkeys([*table.notes, *roles.notes, *(n for _, c in clocks for n in c.notes)])
     breaks = [offset + row for offset, clock in clocks for row in clock.breaks]
     recording = Recording(
@@ -240,4 +248,6 @@ def _stored_recording(table: Table, selection: Selection) -> Recording:
         notes=list(notes)[:20],
     )
     recording.time_column = _clock_name(table, roles)
-    return numbered_from(recording, [window.start + row for row in (0, *breaks)])
+    parts = [clock.stamps for _, clock in clocks if clock.stamps]
+    origins = [window.start + row for row in (0, *breaks)]
+    return numbered_from(recording, origins, joined(parts) if parts else None)

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -64,28 +65,33 @@ def calendar_kind(column: Array) -> str | None:
     return "both" if all(re.match(_DATE, cell) for cell in some) else None
 
 
-def calendar_seconds(columns: list[Array], rows: Array, name: str) -> tuple[Array, bool]:
-    """Seconds from a date, a time of day, or both; and whether day and month were clear."""
+def calendar_seconds(
+    columns: list[Array], rows: Array, name: str
+) -> tuple[Array, datetime | timedelta | None, bool]:
+    """Seconds past an origin, from a date, a time of day, or both; and if the date was clear."""
     import pandas as pd
 
-    if columns[0].dtype.kind in "mM":
-        return (columns[0] - columns[0][0]) / np.timedelta64(1, "s"), True
+    if columns[0].dtype.kind == "m":
+        return columns[0] / np.timedelta64(1, "s"), None, True
+    if columns[0].dtype.kind == "M":
+        origin = columns[0][0].astype("datetime64[us]")
+        return (columns[0] - origin) / np.timedelta64(1, "s"), origin.item(), True
     parts = [pd.Series(column, dtype="string").str.strip() for column in columns]
     text = parts[0].str.cat(parts[1:], sep=" ") if parts[1:] else parts[0]
     if " days " in str(text.iloc[0]):  # as pandas writes a duration
-        return pd.to_timedelta(text, errors="coerce").dt.total_seconds().to_numpy(float), True
+        return pd.to_timedelta(text, errors="coerce").dt.total_seconds().to_numpy(float), None, True
     text = text.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
     is_time_of_day = len(columns) == 1 and calendar_kind(columns[0]) == "day"
     if is_time_of_day:
         text = "2000-01-01 " + text.str.replace(r"^(\d+:\d\d\.\d+)$", r"00:\1", regex=True)
     readings = [_seconds(text, format="ISO8601")]
-    if np.isnan(readings[0]).sum() > text.isna().sum():
+    if np.isnan(readings[0][0]).sum() > text.isna().sum():
         readings += [_seconds(text, dayfirst=first) for first in (False, True)]
     # The right reading understands every row and has the fewest jumps.
     readings.sort(
-        key=lambda t: (np.isnan(t).sum(), (np.diff(t) < 0).sum(), np.nanmax([0, *t[-1:]]))
+        key=lambda r: (np.isnan(r[0]).sum(), (np.diff(r[0]) < 0).sum(), np.nanmax([0, *r[0][-1:]]))
     )
-    best = readings[0]
+    best, origin = readings[0]
     if (unread := np.isnan(best) & text.notna().to_numpy()).any() and unread.mean() < 0.5:
         at = int(unread.argmax())
         raise InputError(
@@ -94,14 +100,19 @@ def calendar_seconds(columns: list[Array], rows: Array, name: str) -> tuple[Arra
         )
     if is_time_of_day:
         best = best + 86400 * np.append(0, np.cumsum(np.diff(best) < -43200))
-    rivals = [t for t in readings[1:] if len(t) > 1 and (np.diff(t) >= 0).all()]
-    return best, all(np.median(np.diff(t)) == np.median(np.diff(best)) for t in rivals)
+        origin = origin and origin - datetime(2000, 1, 1)
+    rivals = [t for t, _ in readings[1:] if len(t) > 1 and (np.diff(t) >= 0).all()]
+    return best, origin, all(np.median(np.diff(t)) == np.median(np.diff(best)) for t in rivals)
 
 
-def _seconds(text: Any, **options: Any) -> Array:
+def _seconds(text: Any, **options: Any) -> tuple[Array, Any]:
     import pandas as pd
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # pandas comments on each format that it tries
         times = pd.to_datetime(text, errors="coerce", utc=True, **options)
-    return (times - times.min()).dt.total_seconds().to_numpy(float, na_value=np.nan)
+        first = pd.to_datetime(text.iloc[:1], errors="coerce", **options).iloc[0]
+    seconds = (times - times.min()).dt.total_seconds().to_numpy(float, na_value=np.nan)
+    if np.isnan(seconds[0]) or pd.isna(first):
+        return seconds, None
+    return seconds - seconds[0], first.tz_localize(None).to_pydatetime(warn=False)

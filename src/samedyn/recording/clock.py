@@ -8,6 +8,7 @@ import numpy as np
 from samedyn.arguments import Array
 from samedyn.errors import InputError
 from samedyn.phrases import listing
+from samedyn.recording.timeline import Stamps
 
 _GAP_STEPS = 5.5
 
@@ -17,6 +18,7 @@ class Clock:
     step: float | None = None
     breaks: Sequence[int] = ()
     notes: Sequence[str] = ()
+    stamps: Stamps | None = None
 
 
 def read_clock(times: Array, rows: Array, unit: float | None, name: str, column: str) -> Clock:

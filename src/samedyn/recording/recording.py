@@ -1,6 +1,5 @@
 """One run of a system."""
 
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from copy import copy
@@ -13,6 +12,7 @@ from samedyn.arguments import Array, first_unusable, numbers, positive, whole_nu
 from samedyn.errors import InputError
 from samedyn.phrases import listing
 from samedyn.recording.stored import Stored, is_dask, is_lazy
+from samedyn.recording.timeline import Stamps, Timeline
 
 MOST_CHANNELS = 2000
 
@@ -24,6 +24,8 @@ class Recording:
     new segment starts after a gap; segments of one run are not taken to be independent.
     Memory-mapped, HDF5 and Dask arrays stay where they are, and are checked as they are read.
     """
+
+    _stamps: Stamps | None = None  # here, since recordings pickled without it must load
 
     def __init__(
         self,
@@ -84,14 +86,14 @@ class Recording:
         if found := first_unusable(values):
             row, column, kind = found
             raise InputError(
-                f"{self.name}: row {self._row_number(row)}, column {self.channels[column]} is "
-                f"{kind}. Repair or cut those rows, or pass the stretches between them as "
-                "segments: sd.Recording(values, breaks=...)."
+                f"{self.name}: row {self._timeline.row_number(row)}, column "
+                f"{self.channels[column]} is {kind}. Repair or cut those rows, or pass the "
+                "stretches between them as segments: sd.Recording(values, breaks=...)."
             )
 
-    def _row_number(self, row: int) -> int:
-        segment = bisect_right(self.breaks, row)
-        return self._origins[segment] + row - (self.breaks[segment - 1] if segment else 0)
+    @property
+    def _timeline(self) -> Timeline:
+        return Timeline(self.breaks, self._origins, self.step, self._stamps)
 
     def _changed(self, **fields: Any) -> "Recording":
         """A copy that skips the checks, for views of rows that have passed them."""

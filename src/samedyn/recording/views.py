@@ -5,14 +5,17 @@ from typing import Any
 
 from samedyn.arguments import Array
 from samedyn.recording.recording import Recording
+from samedyn.recording.timeline import Stamps, Time, Timeline
 
 
 def piece(run: Recording, start: int, stop: int) -> Recording:
     breaks = [row for row in run.breaks if start < row < stop]
+    *origins, last = map(run._timeline.row_number, (start, *breaks, min(stop, len(run)) - 1))
     return run._changed(
         _source=run._source[start:stop],
         breaks=tuple(row - start for row in breaks),
-        _origins=tuple(run._row_number(row) for row in (start, *breaks)),
+        _origins=tuple(origins),
+        _stamps=run._stamps and run._stamps.between(origins[0], last),
     )
 
 
@@ -34,14 +37,26 @@ def rescaled(run: Recording, centre: Array, scale: Array) -> Recording:
     return run._changed(_rescaling=(old_centre + centre * old_scale, old_scale * scale))
 
 
-def numbered_from(run: Recording, origins: Sequence[int]) -> Recording:
-    """The same rows, with each segment starting at the given row number in messages."""
-    return run._changed(_origins=tuple(int(row) for row in origins))
+def numbered_from(
+    run: Recording, origins: Sequence[int], stamps: Stamps | None = None
+) -> Recording:
+    """The same rows, with each segment starting at the given row number, and on that clock."""
+    return run._changed(_origins=tuple(int(row) for row in origins), _stamps=stamps)
+
+
+def timeline(run: Recording) -> Timeline:
+    """`row_number` and `time_of` for this run, to keep after the run itself is let go."""
+    return run._timeline
 
 
 def row_number(run: Recording, row: int) -> int:
     """What the user calls this row: its index before any were cut."""
-    return run._row_number(int(row))
+    return run._timeline.row_number(row)
+
+
+def time_of(run: Recording, row: int) -> Time | None:
+    """A `datetime`, a `timedelta` since the first midnight, elapsed seconds, or None."""
+    return run._timeline.time_of(row)
 
 
 def source_of(run: Recording) -> Any:
