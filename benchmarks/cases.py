@@ -68,6 +68,14 @@ def with_transient(x):
     return x + 10 * np.exp(-np.arange(len(x)) / 50)[:, None]
 
 
+def beside_a_tone(rng, rows):
+    return np.hstack([p.ar(rng, rows, channels=3), p.tone(rng, rows, 8)])
+
+
+def moved(process, by):
+    return lambda rng, rows: process(rng, rows) + by
+
+
 SAME = {
     "independent, 2 channels": both(p.white, channels=2),
     "AR(0.9)": both(p.ar),
@@ -120,6 +128,23 @@ TRAPS = {
     "long memory, H = 0.8": both(p.fractional_noise),
     "0.15 AR(0.999) under noise": both(p.slow_under_noise, size=0.15, coefficient=0.999),
 }
+ROUGH = {
+    "rain against independent draws of it": against(p.rain, p.rain_drawn_independently),
+    "rare events, 500 against 1,900": both(p.rare_events, 500, 1900),
+    "bursts, 5 runs of 100 against 5 of 2,000": runs(p.self_exciting, 5, 100, 5, 2000),
+    "rain": both(p.rain),
+    "bursts": both(p.self_exciting),
+    "AR(0.9995) against independent": against(ar(0.9995), p.white),
+    "three AR(0.9) beside a tone of period 8": both(beside_a_tone),
+    "two plateaus on average": both(p.plateaus_by_chance),
+    "double well, one jump on average": both(p.deep_double_well),
+    "switch": both(p.switch),
+}
+EPISODES = {
+    "plateaus": against(ar(0.7), p.plateaus),
+    "spikes": against(p.ar, p.spikes),
+    "loud stretches": against(ar(0.5), p.loud_stretches),
+}
 EVENTS = {
     "Lorenz whose last 5% grows by e^5": changed(p.lorenz, blown_up),
     "Lorenz frozen halfway": changed(p.lorenz, frozen),
@@ -132,9 +157,17 @@ DIFFERENT = {
     "AR(0.9), mean moved by 0.3": changed(p.ar, lambda x: x + 0.3),
     "AR(0.9), scaled by 1.2": changed(p.ar, lambda x: 1.2 * x),
 }
+SLOW_AND_DIFFERENT = {
+    "AR(0.9), 100 rows, moved by 20": against(p.ar, moved(p.ar, 20), 100),
+    "AR(0.998), moved by 20": against(ar(0.998), moved(ar(0.998), 20)),
+    "AR(0.9) against AR(0.99) + 1.5": against(p.ar, moved(ar(0.99), 1.5)),
+    "20,000 against 300 of AR(0.9) + 2": against(p.ar, moved(p.ar, 2), 20_000, 300),
+    "8,000 against 500 of AR(0.9) + 0.8": against(p.ar, moved(p.ar, 0.8), 8000, 500),
+}
 DIFFERENT_DYNAMICS = {
     "AR(0.8) against AR(0.7)": against(ar(0.8), ar(0.7)),
     "Lorenz against itself backwards": changed(p.lorenz, lambda x: x[::-1]),
     "resonator at 0.30 against 0.33": against(p.resonator, partial(p.resonator, frequency=0.33)),
 }
-ALL = SAME | FURTHER | TRAPS | EVENTS | DIFFERENT | DIFFERENT_DYNAMICS
+ALIKE = SAME | FURTHER | TRAPS | ROUGH
+ALL = ALIKE | EPISODES | EVENTS | DIFFERENT | SLOW_AND_DIFFERENT | DIFFERENT_DYNAMICS

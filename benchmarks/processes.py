@@ -118,3 +118,72 @@ def bursts(rng, rows):
 
 def offset_runs(rng, runs, rows, spread):
     return [ar(rng, rows, 0.8) + spread * rng.standard_normal() for _ in range(runs)]
+
+
+def rain(rng, rows):
+    """Dry for 96% of the time."""
+    return np.maximum(ar(rng, rows, 0.97) - 1.8, 0) ** 1.5
+
+
+def rain_drawn_independently(rng, rows):
+    return np.maximum(white(rng, rows) - 1.8, 0) ** 1.5
+
+
+def rare_events(rng, rows):
+    return (rng.random((rows, 1)) < 0.003).astype(float)
+
+
+def self_exciting(rng, rows):
+    """Counts that come in bursts, because each raises the rate of the next."""
+    state, path = 0.2, []
+    for _ in range(rows + 500):
+        path.append(rng.poisson(0.02 + 0.9 * state))
+        state = 0.8 * state + 0.2 * path[-1]
+    return np.array(path[500:], float)[:, None]
+
+
+def deep_double_well(rng, rows):
+    """About one jump in 4,000 rows."""
+    x, path = rng.choice([-1.0, 1.0]), []
+    for kick in (0.11 * rng.standard_normal(rows + 100)).tolist():
+        x += 0.1 * (x - x**3) + kick
+        path.append(x)
+    return np.array(path[100:])[:, None]
+
+
+def switch(rng, rows):
+    state = (rng.integers(2) + np.cumsum(rng.random((rows, 1)) < 1 / 4000, axis=0)) % 2
+    return 2 * state + 0.3 * ar(rng, rows, 0.7)
+
+
+def _stretches(rng, rows, count, length):
+    """A mask of that many stretches, which may touch but do not overlap."""
+    starts = np.sort(rng.integers(rows - count * length, size=count)) + length * np.arange(count)
+    return np.isin(np.arange(rows), starts[:, None] + np.arange(length))[:, None]
+
+
+def plateaus(rng, rows, count=4):
+    return ar(rng, rows, 0.7) + 6 * _stretches(rng, rows, count, 80)
+
+
+def plateaus_by_chance(rng, rows):
+    """Two on average, the rate at which four against none is likeliest."""
+    return plateaus(rng, rows, rng.poisson(2))
+
+
+def spikes(rng, rows, share=0.003, size=30):
+    signs = rng.choice([-1, 1], (rows, 1))
+    return ar(rng, rows) + size * signs * (rng.random((rows, 1)) < share)
+
+
+def loud_stretches(rng, rows):
+    return ar(rng, rows, 0.5) * (1 + 5 * _stretches(rng, rows, 4, 60))
+
+
+def three_resonances(rng, rows, middle=0.9):
+    return sum(resonator(rng, rows, frequency, 0.99) for frequency in (0.3, middle, 1.7))
+
+
+def square_wave(rng, rows, duty=0.5, period=50):
+    is_high = (np.arange(rows)[:, None] + rng.integers(period)) % period < duty * period
+    return is_high + 0.05 * white(rng, rows)

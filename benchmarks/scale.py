@@ -85,12 +85,14 @@ def on_workers(x, y):
 
 
 def traffic(x, y):
-    """Of the sweep's first task, without its feature maps, which travel once."""
+    """Of the sweep's first task, without its reducers, which travel once."""
     original, sizes = blocks.run_tasks, []
 
     def measured(function, tasks, label):
-        run, maps, *rest = tasks[0]
-        sizes.extend(len(pickle.dumps(part)) for part in ((run, *rest), function(*tasks[0]), maps))
+        run, reducers, *rest = tasks[0]
+        sizes.extend(
+            len(pickle.dumps(part)) for part in ((run, *rest), function(*tasks[0]), reducers)
+        )
         sizes.append(len(run))
         raise StopIteration
 

@@ -10,6 +10,7 @@ from samedyn.errors import InputError, NotCharacteristicWarning
 
 if TYPE_CHECKING:
     from samedyn import kernels, learn, plot, systems, testing
+    from samedyn.checks.finding import Finding
     from samedyn.comparison.compare import compare
     from samedyn.comparison.result import Comparison, Verdict
     from samedyn.comparison.tolerance import Like, Shift
@@ -35,6 +36,7 @@ __all__ = [
     "Coco",
     "Comparison",
     "Embedding",
+    "Finding",
     "Independence",
     "InputError",
     "Like",
@@ -72,6 +74,7 @@ __all__ = [
 
 _MODULES = ["kernels", "learn", "plot", "systems", "testing"]
 _NAMES = {
+    "checks.finding": ["Finding"],
     "comparison.compare": ["compare"],
     "comparison.result": ["Comparison", "Verdict"],
     "comparison.tolerance": ["Like", "Shift"],

@@ -1,6 +1,5 @@
 import json
 import pickle
-from itertools import combinations
 
 import numpy as np
 import pytest
@@ -10,28 +9,8 @@ from hypothesis.extra.numpy import arrays
 
 import samedyn as sd
 from benchmarks import cases, processes
-from samedyn.comparison.by_runs import _labels, _statistic
-from samedyn.comparison.calibration import pvalue_of
-from samedyn.comparison.rotation import Rotations
-from tests import naive
 
 X, Y = (processes.ar(np.random.default_rng(seed), 1500, 0.6, 3) for seed in (1, 2))
-
-
-def test_rotation_of_one_feature_is_students_test(rng):
-    from scipy.stats import t
-
-    rows = np.append(2.5, rng.normal(size=10))[:, None]
-    found = pvalue_of(Rotations(100_000, rng).surprises(rows @ rows.T, np.ones(1)))
-    assert found == pytest.approx(2 * t.sf(2.5 / np.sqrt(np.mean(rows[1:] ** 2)), 10), rel=0.1)
-
-
-def test_run_statistic_is_welchs_for_every_split(rng):
-    means = rng.normal(size=(7, 3))
-    means -= means.mean(axis=0)
-    found = _statistic(means @ means.T, _labels(3, 4, False, 999, rng), False)
-    splits = [(means[list(own)], np.delete(means, own, 0)) for own in combinations(range(7), 3)]
-    np.testing.assert_allclose(found, [naive.studentised(*split) for split in splits])
 
 
 @given(st.floats(1e-6, 1e6), st.floats(-1e6, 1e6))
@@ -93,7 +72,7 @@ def test_segments_are_not_runs():
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    list(zip(cases.EVENTS, ("blows up", "freezes", "steps up", "transient"), strict=True)),
+    list(zip(cases.EVENTS, ("blows up", "freezes", "rose from", "transient"), strict=True)),
 )
 def test_events_are_named(name, words, rng):
     result = sd.compare(*cases.EVENTS[name](rng), rng=0)
@@ -119,21 +98,22 @@ def test_a_side_that_leaves_a_steady_ones_range_for_good_differs(rng):
     assert sd.compare(x, y + np.linspace(0, 20, 4000), rng=0).verdict == "different"
 
 
-def test_slow_channels_are_set_aside_and_named(rng):
+def test_slow_channels_are_named_and_hide_no_other(rng):
     x, y = (np.column_stack([side, processes.random_walk(rng, 1500)]) for side in (X, Y))
     result = sd.compare(x, y, rng=0)
     assert (
         result.verdict == "inconclusive"
         and "channel 4" in result.reason
-        and "times as long" in result.reason
+        and "Record about" in result.reason
     )
     assert sd.compare(x, y + np.array([1, 0, 0, 0]), rng=0).verdict == "different"
 
 
-def test_whole_number_periods_are_declined_unless_the_difference_is_vast(rng):
+def test_whole_number_periods_get_an_answer_but_cannot_be_thinned(rng):
     x, y = (processes.tone(rng, 2000, 12) for _ in "xy")
-    assert "every 12 rows" in sd.compare(x, y, rng=0).reason
-    assert sd.compare(x, 3 * y, rng=0).verdict == "different"
+    same = sd.compare(x, y, rng=0)
+    assert same.verdict == "not_distinguished" and "whole number of rows (12)" in same.notes[0]
+    assert sd.compare(x, 1.3 * y, rng=0).verdict == "different"
     for lag in (None, 7):
         assert "periodic" in sd.compare(x, y, method="thinning", lag=lag).reason
 

@@ -11,9 +11,9 @@ from tests.rates import assert_at_most, outcomes
 @pytest.mark.parametrize(
     ("runs", "change", "words"),
     [
-        (5, lambda run: 1e6 * run, "blows up"),
-        (3, np.zeros_like, "flat"),
-        (2, lambda run: run + 12, "outside"),
+        (5, lambda run: 1e6 * run, "reached"),
+        (3, np.zeros_like, "freezes at 0"),
+        (2, lambda run: run + 12, "never passes"),
     ],
 )
 @pytest.mark.parametrize("tolerance", [None, 0.5])
@@ -36,7 +36,8 @@ def test_one_dead_or_swollen_channel_among_many(gain, rng):
 def test_a_freeze_in_a_short_recording(rng):
     x, y = rng.normal(size=(2, 60, 3))
     y[30:, 1] = y[30, 1]
-    assert "channel 2 freezes for 30 rows from row 30" in sd.compare(x, y, rng=0).reason
+    [freeze] = sd.compare(x, y, rng=0).findings
+    assert (freeze.kind, freeze.channel, freeze.rows) == ("freeze", "2", (30, 60))
 
 
 def test_a_periodic_channel_does_not_hide_the_others(rng):

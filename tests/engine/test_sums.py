@@ -3,13 +3,14 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import samedyn as sd
-from samedyn.comparison.modes import run_cosines
 from samedyn.embedding.embedding import fit_embedding
 from samedyn.embedding.features import Nystrom
 from samedyn.engine.blocks import sweep
+from samedyn.engine.extremes import PEAK, Extremes
 from samedyn.engine.gram import Gram, centred
 from samedyn.engine.pairs import kernel_product, quadratic_forms
 from samedyn.engine.tiles import Tiles
+from samedyn.summary.modes import cosines
 from tests import naive
 
 KERNEL = sd.kernels.Gaussian(1.5)
@@ -49,12 +50,14 @@ def test_block_sums_stack_delays_across_chunks_but_not_across_gaps(rows, blocks,
     embedding = fit_embedding(
         stacked[:500], "ab", delays, kernel=KERNEL, standardize=False, landmarks=5
     )
-    [found] = sweep([sd.Recording(values, breaks=[400])], [Nystrom(embedding)], delays, [blocks])
+    run = sd.Recording(values, breaks=[400])
+    found, extremes = sweep([run], [Nystrom(embedding), Extremes()], [blocks])
     expected = plain((stacked - embedding.centre).reshape(-1, 4), embedding.landmarks)
     firsts = np.searchsorted(kept, found.starts)
     assert found.rows == len(kept)
-    np.testing.assert_allclose(found.sums[0], np.add.reduceat(expected, firsts), rtol=1e-5)
-    np.testing.assert_array_equal(found.high, np.maximum.reduceat(values[kept], firsts))
+    np.testing.assert_allclose(found.values, np.add.reduceat(expected, firsts), rtol=1e-5)
+    highs = extremes.values[..., PEAK][..., 1]
+    np.testing.assert_array_equal(highs, np.maximum.reduceat(values, extremes.starts))
 
 
 def test_the_narrow_kernel_as_a_power_of_the_wide_one(rng):
@@ -69,10 +72,10 @@ def test_slow_cosines_and_landmarks_equal_their_formulas(rng):
     values = rng.normal(size=(200, 1))
     embedding = fit_embedding(values[:, None], "a", [0], kernel=KERNEL, standardize=False)
     features = Nystrom(embedding)
-    [blocks] = sweep([sd.Recording(values)], [features], [0], [200])
+    [blocks] = sweep([sd.Recording(values)], [features], [200])
     raw = plain(values - embedding.centre, embedding.landmarks)
     np.testing.assert_allclose(
-        run_cosines(blocks, 0, 4)[1], [naive.cosine(raw, j) for j in (1, 2, 3, 4)], atol=1e-6
+        cosines(blocks, 4), [naive.cosine(raw, j) for j in (1, 2, 3, 4)], atol=1e-6
     )
     coordinates = features.coordinates(raw)[0]
     np.testing.assert_allclose(coordinates @ coordinates.T, plain(values, values), atol=2e-3)

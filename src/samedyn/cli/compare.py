@@ -40,6 +40,9 @@ def compare(
     like: Annotated[
         list[str] | None, text_option("Learn the tolerance from these normal recordings.", "SOURCE")
     ] = None,
+    baseline: Annotated[
+        bool, Option("--baseline", help="A shows all that is normal, so one excursion of B counts.")
+    ] = False,
     method: Annotated[
         str, Option(metavar="auto|rotation|thinning|runs", help="The test.")
     ] = "auto",
@@ -120,6 +123,7 @@ def compare(
             method=method,
             dynamics=parse_delays(delays) or dynamics,
             tolerance=_tolerance(tolerance, like, for_a),
+            baseline=baseline,
             paired=paired,
             alpha=alpha,
             burn_in=burn_in,
@@ -131,16 +135,15 @@ def compare(
             resample=resample,
             rng=seed,
         )
-        analysis = analyse(x, y, options)
+        result, case = analyse(x, y, options)
         if report:
             from samedyn.report.page import render_page
 
             with whole_file(report) as path:
                 path.write_text(
-                    render_page(analysis, names, sides.command_line()), encoding="utf-8"
+                    render_page(result, case.sides, names, sides.command_line()), encoding="utf-8"
                 )
 
-    result = analysis.result
     if json:
         terminal.print_json(result.to_dict())
     else:

@@ -1,191 +1,106 @@
-"""`method="rotation"`: deciding what the data can bear, and testing that."""
+"""`method="rotation"`: each channel by the test that its pace allows, and all of them together."""
 
-from collections.abc import Callable, Sequence
-from math import ceil
+from dataclasses import replace
 
 import numpy as np
 
 from samedyn.arguments import Array
-from samedyn.comparison.calibration import adjusted, draw_count, pvalue_of, strongest, surprise
-from samedyn.comparison.distance import rotation_distance
-from samedyn.comparison.evidence import Evidence
-from samedyn.comparison.outcome import Outcome
-from samedyn.comparison.phase_lock import phase_lock
-from samedyn.comparison.rotation import (
-    Difference,
-    Rotations,
-    channel_surprises,
-    kernel_surprises,
-    slowest_level,
-)
-from samedyn.comparison.unseen import missed_episodes
-from samedyn.phrases import channel_listing, listing, rounded
+from samedyn.checks.hints import agreement_of_runs
+from samedyn.checks.pace import drifts, slow_channels, too_short, whole_periods
+from samedyn.comparison.case import Case, Outcome
+from samedyn.inference.calibration import draw_count, extrapolated, strongest, surprise
+from samedyn.inference.contrast import Contrast
+from samedyn.inference.distance import Distance, contrast_distance, with_remainder
+from samedyn.inference.evidence import Evidence
+from samedyn.inference.gap import gap_pvalues
+from samedyn.inference.rotation import Rotations
+from samedyn.inference.statistics import channel_surprises, kernel_surprises, slowest_level
+from samedyn.summary.reference import CHANNELS, JOINT
 
-LEAST_EFFECTIVE_ROWS = 15
-LEAST_EFFECTIVE_ROWS_PER_CHANNEL = 9
-_COMFORTABLE_ROWS = 40
-_ROWS_FOR_A_CHANNEL_TO_DECIDE = 44
-_HANDICAP = np.log(10)
-
-Narrow = Callable[[Evidence, Sequence[int]], Evidence | None]
+_WEIGHT_OF_SLOW_CHANNELS = 0.5  # if all channels were slow
+# A process with two states shows a gap of 10 deviations when it has jumped just once.
+_WEIGHT_OF_A_WIDE_GAP = 0.05
 
 
-def by_rotation(
-    evidence: Evidence, narrow: Narrow, alpha: float, use_channels: bool, rng: np.random.Generator
-) -> Outcome:
-    """`narrow` gathers the evidence again on some channels, where the kernel allows that."""
-    if min(side.rows for side in evidence.sides) < LEAST_EFFECTIVE_ROWS:
-        rows = (float(evidence.x.rows), float(evidence.y.rows))
-        return Outcome(evidence, rows, doubts=(_too_short(evidence, np.array(rows)),))
-    doubts: tuple[str, ...] = ()
-    if (slow := slow_channels(evidence).any(axis=0)).any():
-        doubts = (_too_slow(evidence),)
-        rest = None if slow.all() else narrow(evidence, np.flatnonzero(~slow).tolist())
-        if rest is None:
-            return Outcome(evidence, _slowest_rows(evidence), doubts=doubts)
-        evidence = rest
-
-    effective = np.array([side.joint.effective_rows[0] for side in evidence.sides])
-    if effective.min() < LEAST_EFFECTIVE_ROWS:
-        doubts = (*doubts, _too_short(evidence, effective))
-        return Outcome(evidence, (float(effective[0]), float(effective[1])), doubts=doubts)
-    if locked := phase_lock(evidence):
-        doubts = (locked[1], *doubts)
-        rest = None if locked[0].all() else narrow(evidence, np.flatnonzero(~locked[0]).tolist())
-        if rest is None:
-            return Outcome(evidence, effective_samples(evidence), doubts=doubts)
-        evidence = rest
-
-    rotations = Rotations(draw_count(alpha), rng)
-    pace = slowest_level(evidence.channels)
-    independent = np.add(*(side.joint.variance / side.rows for side in evidence.sides))
-    joint = [
-        each
-        for kernel, noise in zip(evidence.joint, independent, strict=True)
-        for each in kernel_surprises(kernel, rotations, pace, noise)
+def by_rotation(case: Case) -> Outcome:
+    if short := list(too_short(case.pair)):
+        return Outcome(findings=short)
+    pace, rotations = case.seen.pace, Rotations(draw_count(case.options.alpha), case.rng)
+    evidence = [
+        rotated(case, rotations, ~pace.is_slow),
+        *([] if case.has_own_kernel else _gaps(case)),
     ]
-    channels = [channel_surprises(channel, rotations) for channel in evidence.channels]
-    families = [surprise(strongest(joint))]
-    if use_channels:
-        families.append(_channel_family(np.array(channels), _can_decide(evidence)))
-    pvalue = pvalue_of(strongest(families))
-    if pvalue <= alpha and (missed := missed_episodes(evidence)):
-        return Outcome(evidence, effective_samples(evidence), doubts=(missed, *doubts))
-    return Outcome(
-        evidence,
-        effective_samples(evidence),
-        pvalue,
-        rotation_distance(evidence.joint[0], alpha, rng),
-        dict(zip(evidence.names, adjusted(channels), strict=True)),
-        doubts or _climbing(evidence),
-        _run_notes(evidence),
-    )
-
-
-def slow_channels(evidence: Evidence) -> Array:
-    """(side, channel): where a channel moves too slowly to be judged."""
-    rows = np.array([side.channels.effective_rows for side in evidence.sides])
-    is_slow = rows < LEAST_EFFECTIVE_ROWS_PER_CHANNEL
-    # A random walk now and then scrapes past that count, but not with a level spectrum.
-    is_marginal = rows < 2.5 * LEAST_EFFECTIVE_ROWS_PER_CHANNEL
-    if is_marginal.any() and max(len(side.runs) for side in evidence.sides) == 1:
-        climbs = np.array([c.level.spectrum.chance_of_climbing > 0.5 for c in evidence.channels])
-        is_slow |= is_marginal & climbs
-    return is_slow
-
-
-def effective_samples(evidence: Evidence) -> tuple[float, float]:
-    """From all the cosines in use, which is steadier than the few that decide to decline."""
-    typical = evidence.joint[0].spectrum.typical
-    counts = []
-    for side in evidence.sides:
-        power = np.mean(side.joint.power[0, : len(typical)] * typical)
-        rows = side.joint.variance[0] / power if power > 1e-20 else side.rows
-        counts.append(float(np.clip(rows, 1, side.rows)))
-    return counts[0], counts[1]
-
-
-def _slowest_rows(evidence: Evidence) -> tuple[float, float]:
-    x, y = (float(side.channels.effective_rows.min()) for side in evidence.sides)
-    return x, y
-
-
-def _channel_family(channels: Array, can_decide: Array) -> Array:
-    """Thinly sampled channels count too, but only for a difference that is beyond doubt."""
-    parts = [(channels[can_decide], 0.0), (channels[~can_decide], _HANDICAP)]
-    return strongest([surprise(strongest(list(part))) - cost for part, cost in parts if len(part)])
-
-
-def _can_decide(evidence: Evidence) -> Array:
-    """Many channels need the far tail of each null, which only well-sampled ones give."""
-    rows = np.minimum(*(side.channels.effective_rows for side in evidence.sides))
-    return rows >= _ROWS_FOR_A_CHANNEL_TO_DECIDE * np.log(len(rows))
-
-
-def _too_short(evidence: Evidence, effective: Array) -> str:
-    side, rows = evidence.sides[int(effective.argmin())], effective.min()
-    return (
-        f"{side.label} is too short: its {side.rows:,} rows of {channel_listing(evidence.names)} "
-        f"are worth about {rows:.0f} independent ones, and {LEAST_EFFECTIVE_ROWS} are needed. "
-        + _more_data(side.rows, rows)
-    )
-
-
-def _more_data(rows: int, effective: float) -> str:
-    times = ceil(_COMFORTABLE_ROWS / effective)
-    return f"Record at least {times} times as long ({times * rows:,} rows)"
-
-
-def _too_slow(evidence: Evidence) -> str:
-    slow = slow_channels(evidence)
-    x, y = (side.sample[:, 0] for side in evidence.sides)
-    unit = np.where(slow[0] & ~slow[1], y.std(axis=0), x.std(axis=0))
-    moved = np.abs(y.mean(axis=0) - x.mean(axis=0)) / (
-        np.where(unit > 0, unit, x.std(axis=0) + y.std(axis=0)) + 1e-100
-    )
-    order = sorted(np.flatnonzero(slow.any(axis=0)), key=lambda channel: -moved[channel])
-    names = listing(f"{evidence.names[c]} (by {rounded(round(moved[c], 3))} sd)" for c in order)
-    labels = " and ".join(
-        side.label for side, own in zip(evidence.sides, slow, strict=True) if own.any()
-    )
-    effective = np.array(_slowest_rows(evidence))
-    return (
-        f"{labels} {'is' if len(labels) == 1 else 'are'} too short for how slowly "
-        f"{'one channel moves' if len(order) == 1 else f'{len(order)} channels move'}, or "
-        f"drifting. Between A and B the mean moved in channel{'s' * (len(order) > 1)} {names}. "
-        + _more_data(evidence.sides[int(effective.argmin())].rows, effective.min())
-        + ", or remove the drift"
-    )
-
-
-def _climbing(evidence: Evidence) -> tuple[str, ...]:
-    def climbs(difference: Difference, certainty: float) -> bool:
-        return difference.spectrum.chance_of_climbing > certainty
-
-    if max(len(side.runs) for side in evidence.sides) > 1:
-        return ()
-    names = [
-        name
-        for name, channel in zip(evidence.names, evidence.channels, strict=True)
-        if climbs(channel.level, 1 - 0.03 / len(evidence.names))
+    findings = [
+        *slow_channels(case.pair, pace),
+        *drifts(case.contrast(CHANNELS), case.names, ~pace.is_slow),
+        *whole_periods(pace, case.names),
+        *(finding for side in case.pair for finding in agreement_of_runs(side)),
     ]
-    if not names:
-        return ()
-    return (
-        f"the slowest swings of {channel_listing(names)} are the largest, so it has a drift or a "
-        "memory longer than the recording. Record for longer, or compare four or more runs a side",
+    return Outcome(evidence, 1 / len(rotations), _distance(case, evidence), findings)
+
+
+def rotated(case: Case, rotations: Rotations, tested: Array) -> Evidence:
+    """Of the kernels and of each channel in the mask `tested`, whichever is rarest."""
+    joint = case.seen.reference.joint
+    channels, families = np.ones(len(tested)), []
+    if joint.any():
+        pace = slowest_level(case.contrast(CHANNELS)[joint])
+        families.append(kernel_surprises(case.contrast(JOINT), pace, rotations))
+    if tested.any():
+        each = channel_surprises(_beyond_phase(case)[tested], rotations)
+        channels[tested] = extrapolated(each[:, 0], each.max(axis=0))
+        if not case.has_own_kernel:
+            families.append(surprise(strongest(each)))
+    if not families:
+        return Evidence(1.0, channels, weight=0)
+    rarest = strongest(families)
+    return Evidence(float(extrapolated(rarest[:1], rarest)[0]), channels)
+
+
+def _beyond_phase(case: Case) -> Contrast:
+    """The channels' contrast, less whatever a starting phase could have put into it."""
+    contrast, moments = case.contrast(CHANNELS), case.seen.reference.moments
+    if not case.seen.pace.cycles:
+        return contrast
+    allowance = np.zeros_like(contrast.effect)
+    for channel, cycles in case.seen.pace.cycles.items():
+        allowance[channel] = np.max(
+            [c.allowance(moments.of_channel(channel)) for c in cycles], axis=0
+        )
+    x, y = contrast.parts
+    x = replace(x, mean=x.mean - np.clip(contrast.effect, -allowance, allowance))
+    return replace(contrast, parts=[x, y])
+
+
+def _gaps(case: Case) -> list[Evidence]:
+    is_slow = case.seen.pace.is_slow
+    of_means, of_a_quarter = gap_pvalues(
+        [side.sample for side in case.pair], [side.rows / len(side.runs) for side in case.pair]
     )
+    return [
+        Evidence.of_channels(of_means, is_slow, _WEIGHT_OF_SLOW_CHANNELS * is_slow.mean()),
+        Evidence.of_channels(of_a_quarter, np.ones_like(is_slow), _WEIGHT_OF_A_WIDE_GAP),
+    ]
 
 
-def _run_notes(evidence: Evidence) -> tuple[str, ...]:
-    notes = []
-    for side in evidence.sides:
-        power, between = side.joint.power[0], len(side.runs) - 1
-        if between and len(power) > between + 3:
-            disagree = power[:between].mean() > 5 * power[between : between + 16].mean()
-            notes.append(
-                f"The {len(side.runs)} runs of {side.label} disagree with each other by "
-                f"{'far more than' if disagree else 'about as much as'} each varies in time; "
-                "that disagreement counts as noise."
-            )
-    return tuple(notes)
+def _distance(case: Case, evidence: list[Evidence]) -> Distance:
+    """On all channels. Those without a joint test may add nothing, unless proved to differ."""
+    reference, alpha = case.seen.reference, case.options.alpha
+    distance = contrast_distance(case.contrast(reference.for_distance), alpha, case.rng)
+    distance = with_remainder(distance, case.pair, alpha)
+    apart = ~reference.joint
+    if apart.any() and not any(
+        (each.channels[apart] < alpha * each.weight).any() for each in evidence
+    ):
+        return distance.reaching_down_to(_least_distance(case, apart))
+    return distance
+
+
+def _least_distance(case: Case, apart: Array) -> float:
+    """If the channels `apart` were alike and independent of the others, they would only damp it."""
+    if apart.all():
+        return 0.0
+    embedding, sample = case.seen.reference.embedding, case.pair[0].sample.stacked[:256, :, apart]
+    points = (sample / embedding.scale[apart]).reshape(len(sample), -1)
+    lowest = contrast_distance(case.contrast(JOINT), case.options.alpha, case.rng).interval[0]
+    return lowest * float(np.sqrt(embedding.kernel.matrix(points, points).mean()))

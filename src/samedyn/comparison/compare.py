@@ -1,7 +1,6 @@
 """The main job: do two sets of recordings come from the same dynamical system?"""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,26 +9,22 @@ from samedyn.arguments import Seed, integer_seed
 from samedyn.comparison.by_rotation import by_rotation
 from samedyn.comparison.by_runs import by_runs
 from samedyn.comparison.by_thinning import by_thinning
-from samedyn.comparison.conclusion import Analysis, conclude
-from samedyn.comparison.evidence import JOINT
+from samedyn.comparison.case import Case, Method
+from samedyn.comparison.conclusion import conclude
+from samedyn.comparison.limits import find_limits
+from samedyn.comparison.observation import Ruler
 from samedyn.comparison.options import Options
-from samedyn.comparison.outcome import Outcome
-from samedyn.comparison.preparation import Preparation, constant_values, only_channels
-from samedyn.comparison.remainder import remainder
+from samedyn.comparison.preparation import Preparation, only_channels
 from samedyn.comparison.result import Comparison
-from samedyn.comparison.ruler import Ruler
-from samedyn.comparison.tolerance import (
-    Like,
-    Shift,
-    learnt_tolerance,
-    require_reachable,
-    shift_tolerance,
-)
+from samedyn.comparison.tolerance import Like, Shift
 from samedyn.embedding import Embedding
+from samedyn.engine.rows import constant_values
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.iid.significance import warn_if_blind
 from samedyn.kernels.algebraic import as_kernel
 from samedyn.phrases import listing
+
+_METHODS: dict[str, Method] = {"rotation": by_rotation, "runs": by_runs, "thinning": by_thinning}
 
 
 def compare(
@@ -39,6 +34,7 @@ def compare(
     method: str = "auto",
     dynamics: bool | Sequence[int] = False,
     tolerance: float | Shift | Like | None = None,
+    baseline: bool = False,
     paired: bool = False,
     alpha: float = 0.05,
     kernel: object = None,
@@ -63,6 +59,7 @@ def compare(
     - `dynamics`: also compare how the systems move; True, or the delays in rows.
     - `tolerance`: the distance that matters, as a number, a `Shift` or a `Like`. The verdict
       can then be `equivalent`, and the embedding is fitted to `x` alone.
+    - `baseline`: `x` shows all that is normal, so one excursion of `y` beyond it is a difference.
     - `paired`: run i of `x` and run i of `y` are the same subject.
     - `kernel`, `standardize`: the kernel, and whether channels are put on one scale first.
     - `embedding`: from an earlier result; it fixes channels, scale, delays and kernel.
@@ -73,57 +70,28 @@ def compare(
     - `resample`: bring recordings of different rates to the slowest.
     """
     options = {name: value for name, value in locals().items() if name not in ("x", "y")}
-    return analyse(x, y, Options(**options)).result
+    return analyse(x, y, Options(**options))[0]
 
 
-def analyse(x: Any, y: Any, options: Options) -> Analysis:
-    """`compare`, keeping the evidence for pictures."""
+def analyse(x: Any, y: Any, options: Options) -> tuple[Comparison, Case]:
+    """`compare`, keeping the prepared sides for pictures."""
     seed = integer_seed(options.rng)
-    rng, alpha, given = np.random.default_rng(seed), float(options.alpha), options.embedding
     kernel = None if options.kernel is None else as_kernel(options.kernel)
-    ruler = Ruler(
-        options.dynamics, kernel, options.standardize, given, options.tolerance is not None
-    )
-    sides, notes = _prepared(x, y, options, ruler)
-    method = options.method_for(len(sides[0]), len(sides[1]))
+    has_tolerance = options.tolerance is not None
+    ruler = Ruler(options.dynamics, kernel, options.standardize, options.embedding, has_tolerance)
+    (a, b, *normal), notes = _prepared(x, y, options, ruler)
+    method = options.method_for(len(a), len(b))
     if options.paired and method != "runs":
         notes.append("There are too few pairs to permute, so the rotation test was used.")
 
     with single_threaded_blas():
-        evidence = ruler.gather(sides[:2], rng)
+        rng = np.random.default_rng(seed)
+        case = Case([a, b], ruler.observe({"A": a, "B": b}, method == "runs", rng), options, rng)
         if method != "thinning" or options.bound:  # otherwise mmd_test warns
-            warn_if_blind(evidence.embedding.kernel)
-        # A kernel of the caller's choice defines the question, so nothing else may decide it.
-        use_channels = len(evidence.embedding.kernels) > 1
-        if method == "runs":
-            outcome = by_runs(evidence, options.paired, alpha, use_channels, rng)
-        else:
-            outcome = by_rotation(evidence, ruler.narrowed, alpha, use_channels, rng)
-        if method == "thinning":
-            outcome = by_thinning(evidence, outcome, options.lag, options.bound, alpha, rng)
-
-        outcome = _with_remainder(outcome, method, alpha, rng)
-
-        tolerance = options.tolerance
-        if isinstance(tolerance, float | int):
-            require_reachable(tolerance, evidence.embedding.kernel)
-        elif isinstance(tolerance, Shift):
-            tolerance = shift_tolerance(tolerance, evidence)
-        elif isinstance(tolerance, Like):
-            tolerance = learnt_tolerance(sides[2], evidence, alpha, rng)
-        outcome = replace(outcome, notes=(*notes, *outcome.notes))
-        return conclude(evidence, outcome, method, alpha, tolerance and float(tolerance), seed)
-
-
-def _with_remainder(
-    outcome: Outcome, method: str, alpha: float, rng: np.random.Generator
-) -> Outcome:
-    if outcome.distance is None:
-        return outcome
-    x, y = outcome.evidence.sides
-    places = [side.places[:, 0 if method == "runs" else 1] for side in (x, y)]
-    rest = remainder(outcome.evidence.embedding, x.maps[JOINT], [x.sample, y.sample], places)
-    return replace(outcome, distance=rest.added_to(outcome.distance, alpha, rng))
+            warn_if_blind(case.seen.reference.embedding.kernel)
+        outcome = _METHODS[method](case)
+        limits = find_limits(case, normal[0] if normal else [])
+        return conclude(case, method, outcome, limits, seed, notes), case
 
 
 def _prepared(x: Any, y: Any, options: Options, ruler: Ruler) -> tuple[list[Any], list[str]]:
@@ -141,6 +109,8 @@ def _prepared(x: Any, y: Any, options: Options, ruler: Ruler) -> tuple[list[Any]
     if isinstance(options.tolerance, Like):
         groups["like"] = options.tolerance.recordings
     sides, notes = preparation.apply(groups, given.channels if given else None)
+    if given:
+        given.require_same_rate([run for side in sides for run in side])
     if given or not ruler.allows_dropping_channels:
         return sides, notes
     is_idle = constant_values(sides[0]) == constant_values(sides[1])

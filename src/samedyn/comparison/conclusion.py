@@ -1,116 +1,153 @@
-"""Putting a method's outcome together with everything else that the evidence shows."""
+"""Putting a method's outcome together with all else that the summaries show."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
-from samedyn.comparison.calibration import draw_count
-from samedyn.comparison.changes import clarity, describe_channels, describe_relation, stretch_notes
+from samedyn.arguments import Array
+from samedyn.checks.changes import changes_in, plain_changes, relation, sizes
+from samedyn.checks.finding import Consequence, Finding
+from samedyn.checks.hints import other_motion, same_rows, wrapped_angles
+from samedyn.checks.pace import worth_of
+from samedyn.comparison.case import Case, Outcome
 from samedyn.comparison.departures import find_departures
-from samedyn.comparison.distance import between_halves, equivalent_shift
-from samedyn.comparison.evidence import Evidence
-from samedyn.comparison.oddities import gross_difference
-from samedyn.comparison.outcome import Outcome
-from samedyn.comparison.result import Comparison, Verdict
-from samedyn.comparison.verdict import Findings, decide, sentence
-from samedyn.phrases import listing
+from samedyn.comparison.limits import Limits, measures
+from samedyn.comparison.result import Comparison
+from samedyn.comparison.verdict import decide
+from samedyn.inference.aspects import compare_aspects
+from samedyn.inference.evidence import Evidence, together
+from samedyn.inference.yardsticks import between_halves, equivalent_shift
+from samedyn.wording.findings import worded
+from samedyn.wording.verdicts import Account, other_side
 
-_LEAST_ROWS_FOR_A_CONSTANT = 15
-
-
-@dataclass(frozen=True)
-class Analysis:
-    result: Comparison
-    evidence: Evidence
+_MOST_DESCRIBED = 32
 
 
 def conclude(
-    evidence: Evidence,
-    outcome: Outcome,
+    case: Case,
     method: str,
-    alpha: float,
-    tolerance: float | None,
+    outcome: Outcome,
+    limits: Limits | None,
     seed: int,
-) -> Analysis:
-    """`evidence` is on all channels; `outcome.evidence` on those that could be tested."""
-    tested, distance = outcome.evidence, outcome.distance
-    departures = find_departures(evidence, exchangeable=method == "runs")
-    beyond_the_test = departures.pvalues | _unequal_constants(evidence, alpha)
-    pvalue = min([outcome.pvalue, *beyond_the_test.values()])
-    channel_pvalues = _ranked(evidence, outcome.channel_pvalues, beyond_the_test)
-    flagged = [name for name, value in channel_pvalues.items() if value <= alpha]
-    doubts = outcome.doubts
-    if all(
-        (side.low == evidence.x.high).all() and (side.high == evidence.x.low).all()
-        for side in evidence.sides
-    ):
-        doubts = (
-            "every channel is constant, and equal on both sides, so there is nothing to compare",
+    notes: Sequence[str],
+) -> Comparison:
+    options, reference, (a, b) = case.options, case.seen.reference, case.pair
+    alpha, distance = float(options.alpha), outcome.distance
+    departures = find_departures(case, whole_runs=method == "runs")
+
+    def weighed(baseline: bool) -> Evidence:
+        sources = list(outcome.evidence)
+        if sources and not case.has_own_kernel:
+            sources += [departures.repeated] * (reference.has_dynamics and method == "rotation")
+            sources += [departures.from_baseline] * baseline
+        return together(sources, outcome.floor, len(case.names))
+
+    def leaves_baseline(evidence: Evidence) -> bool:
+        return (
+            not case.has_own_kernel
+            and max(evidence.pvalue, 2 * departures.from_baseline.pvalue) <= alpha
         )
-    if pvalue > alpha and tolerance is None and not (doubts or departures.sentence):
-        doubts = tuple(filter(None, [gross_difference(evidence)]))
-    question = "dynamics" if len(evidence.embedding.delays) > 1 else "distribution"
-    named = flagged if len(evidence.names) > 1 else []
-    verdict, reason = decide(
-        Findings(pvalue, alpha, question, named, doubts, departures.sentence, distance, tolerance)
+
+    evidence = weighed(options.baseline)
+    is_rejected = evidence.pvalue <= alpha
+    differs = (evidence.channels <= alpha) & is_rejected
+    findings = _findings(case, evidence, differs, [*departures.findings, *outcome.findings], limits)
+    measured = measures(case, limits, distance, differs) if limits else None
+    # What leaves a baseline is different, whatever the tolerance.
+    verdict = decide(
+        is_rejected, findings, None if options.baseline and leaves_baseline(evidence) else measured
     )
 
-    notes = [*outcome.notes, *departures.notes]
-    if verdict == Verdict.DIFFERENT:
-        notes += map(sentence, doubts)
-        if len(tested.names) > 1 and not flagged:
-            reason += " " + _without_a_leader(tested, channel_pvalues)
-    if aside := [name for name in evidence.names if name not in tested.names]:
-        notes.append(f"Set aside, and not in the distance: {listing(aside)}.")
-    is_open = question == "distribution" and verdict != Verdict.DIFFERENT
-    notes += stretch_notes(evidence, suggest_dynamics=is_open)
-    x, y = tested.sides
-    result = Comparison(
+    order = np.lexsort((-sizes(case.pair).max(axis=1), evidence.channels))
+    account = Account(
+        verdict,
+        evidence.pvalue,
+        alpha,
+        "dynamics" if reference.has_dynamics else "distribution",
+        findings,
+        {case.names[channel]: float(evidence.channels[channel]) for channel in order},
+        measured,
+        _burn_in(case, findings),
+        leaves_baseline(weighed(baseline=True)),
+    )
+    return Comparison(
         verdict=verdict,
-        reason=reason,
-        pvalue=pvalue,
+        reason=account.reason,
+        pvalue=evidence.pvalue,
         method=method,
-        question=question,
+        question=account.question,
         alpha=alpha,
+        baseline=bool(options.baseline),
         seed=seed,
-        rows=(sum(map(len, x.runs)), sum(map(len, y.runs))),
-        runs=(len(x.runs), len(y.runs)),
-        effective_samples=outcome.effective_samples,
+        rows=(a.rows, b.rows),
+        runs=(len(a.runs), len(b.runs)),
+        effective_samples=outcome.worth or (worth_of(a), worth_of(b)),
         distance=distance.value if distance else None,
         interval=distance.interval if distance else None,
-        shift=equivalent_shift(tested.embedding, x.sample, distance.value) if distance else None,
-        halves=(between_halves(x), between_halves(y)) if distance else None,
-        tolerance=tolerance,
-        channel_pvalues=channel_pvalues,
-        changes=describe_channels(evidence, channel_pvalues, alpha) if pvalue <= alpha else {},
+        shift=equivalent_shift(reference.embedding, a.sample, distance.value) if distance else None,
+        halves=(between_halves(a), between_halves(b)) if distance else None,
+        tolerance=limits.distance if limits else None,
+        channel_pvalues=account.channel_pvalues,
+        changes=account.changes,
+        findings=tuple(findings),
         lag=outcome.lag,
-        suggested_burn_in=departures.burn_in,
-        notes=tuple(notes),
-        embedding=evidence.embedding,
+        suggested_burn_in=account.burn_in,
+        notes=(*notes, *account.notes),
+        embedding=reference.embedding,
     )
-    return Analysis(result, evidence)
 
 
-def _unequal_constants(evidence: Evidence, alpha: float) -> dict[str, float]:
-    """Channels that rest at one value on one side and at another on the other."""
-    x, y = evidence.sides
-    if min(x.rows, y.rows) < _LEAST_ROWS_FOR_A_CONSTANT:
-        return {}
-    unequal = np.flatnonzero((x.low == x.high) & (y.low == y.high) & (x.low != y.low))
-    return {evidence.names[channel]: 1 / (draw_count(alpha) + 1) for channel in unequal}
+def _findings(
+    case: Case, evidence: Evidence, differs: Array, found: list[Finding], limits: Limits | None
+) -> list[Finding]:
+    """All of them, worded: the largest change first, and notes last."""
+    pair, seen = case.pair, case.seen
+    found += _changes(case, evidence, differs)
+    if evidence.pvalue <= case.options.alpha and not differs.any():
+        found += relation(pair, seen.reference.joint, evidence.pvalue)
+    is_told = np.isin(case.names, [f.channel or "" for f in found if f.rows and f.kind != "wild"])
+    if limits is None:
+        found += plain_changes(pair, ~differs & ~is_told, Consequence.DOUBT)
+    elif limits.channels is None:
+        found += plain_changes(pair, ~is_told, Consequence.NOTE)
+    if all((side.low == pair[0].high).all() and (side.high == pair[0].low).all() for side in pair):
+        found.append(Finding(kind="constant", consequence=Consequence.DOUBT))
+    found += [*same_rows(pair, seen.stretches), *wrapped_angles(pair, seen.stretches)]
+    if evidence.pvalue > case.options.alpha and not seen.reference.has_dynamics:
+        found += other_motion(pair, seen.stretches)
 
-
-def _ranked(evidence: Evidence, *sources: dict[str, float]) -> dict[str, float]:
-    """Every channel's smallest p-value, in order; ties go to the clearer difference."""
-    pvalues = [min(source.get(name, 1.0) for source in sources) for name in evidence.names]
-    clearest = [-clarity(evidence, channel).max() for channel in range(len(pvalues))]
-    return {evidence.names[index]: pvalues[index] for index in np.lexsort((clearest, pvalues))}
-
-
-def _without_a_leader(evidence: Evidence, channel_pvalues: dict[str, float]) -> str:
-    name, pvalue = next(iter(channel_pvalues.items()))
-    if pvalue < 0.2:
-        return (
-            f"No channel is proved to differ by itself; the likeliest is {name} (p = {pvalue:.2g})."
+    def weight(finding: Finding) -> tuple[object, ...]:
+        is_change = finding.consequence == Consequence.EVIDENCE or finding.rows is not None
+        is_unmeasured = finding.size is None and finding.kind in (
+            "level",
+            "freeze",
+            "faint",
+            "episodes",
         )
-    return describe_relation(evidence)
+        size = np.inf if is_unmeasured else finding.size or 0
+        return finding.consequence == Consequence.NOTE, not is_change, -size, finding.pvalue or 1
+
+    return [worded(finding, other_side(finding)) for finding in sorted(found, key=weight)]
+
+
+def _changes(case: Case, evidence: Evidence, differs: Array) -> list[Finding]:
+    order = np.lexsort((-sizes(case.pair).max(axis=1), evidence.channels))
+    channels = order[differs[order]][:_MOST_DESCRIBED]
+    if not channels.size:
+        return []
+    aspects = compare_aspects(case.pair, channels, case.seen.pace.worth[:, channels])
+    is_slow = case.seen.pace.is_slow & ~case.seen.reference.joint
+    return [
+        finding
+        for index, c in enumerate(channels)
+        for finding in changes_in(
+            case.pair, c, aspects, index, float(evidence.channels[c]), is_slow[c]
+        )
+    ]
+
+
+def _burn_in(case: Case, findings: Sequence[Finding]) -> int | None:
+    """Only one that leaves at least half of every run, counted from the start of the input."""
+    rows = max((f.count or 0 for f in findings if f.kind == "transient"), default=0)
+    shortest = min(run.rows for side in case.pair for run in side.runs)
+    return case.options.burn_in + rows if 0 < rows <= shortest / 2 else None

@@ -1,77 +1,98 @@
-"""What a side that is not stationary says about the question."""
+"""What a side does that a steady system would not, and how much of that is evidence."""
 
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from samedyn.arguments import Array
-from samedyn.comparison.by_rotation import slow_channels
-from samedyn.comparison.events import Event, find_events
-from samedyn.comparison.evidence import Evidence
-from samedyn.comparison.oddities import find_oddities
+from samedyn.checks.baseline import beyond_baseline
+from samedyn.checks.episodes import episodes
+from samedyn.checks.events import events
+from samedyn.checks.finding import Consequence, Finding
+from samedyn.checks.pace import LEAST_ROWS, LEAST_WORTH
+from samedyn.checks.peaks import tame, wild_values
+from samedyn.checks.rests import faint_runs, freezes
+from samedyn.comparison.case import Case
+from samedyn.inference.evidence import Evidence
+from samedyn.inference.extremes import chance_of_episodes
 
-_STEADY_ROWS = 30
+_SEVERAL = 4
+# Four episodes against none have a chance of 0.04, so they need nearly all of alpha. The main
+# test can spare it there, because those episodes swell its noise.
+_WEIGHT_OF_EPISODES = 8
+_WEIGHT_OF_A_BASELINE = 1
+_PRECEDENCE = ("freeze", "faint", "transient", "blow-up", "step", "spread step", "episodes")
 
 
 @dataclass(frozen=True)
 class Departures:
-    sentence: str | None = None
-    burn_in: int | None = None
-    pvalues: dict[str, float] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
+    """`repeated` is evidence about dynamics; `from_baseline` needs A to be a baseline."""
+
+    findings: Sequence[Finding]
+    repeated: Evidence
+    from_baseline: Evidence
 
 
-def find_departures(evidence: Evidence, *, exchangeable: bool) -> Departures:
-    """With `exchangeable` or many runs, what both sides do alike is part of the system."""
-    oddities, notes = find_oddities(evidence)
-    candidates, slow = find_events(evidence), slow_channels(evidence)
+def find_departures(case: Case, whole_runs: bool) -> Departures:
+    a, b = case.pair
+    peaks = tame([a, b])
+    far = [*episodes(*peaks), *episodes(*peaks[::-1])] if min(a.rows, b.rows) >= LEAST_ROWS else []
+    found = [*freezes(case.pair), *faint_runs(a, [b]), *faint_runs(b, [a]), *events(peaks), *far]
+    found = _one_for_each_channel(found)
+    if whole_runs:  # a start that all runs of both sides share is part of what is permuted
+        shared = Counter(each.channel for each in found if each.run is None)
+        found = [
+            replace(f, consequence=Consequence.NOTE)
+            if f.run is None and shared[f.channel] > 1
+            else f
+            for f in found
+        ]
 
-    def counts(event: Event) -> bool:
-        if exchangeable or sum(len(side.runs) for side in evidence.sides) > 6:
-            rivals = [other.strength for other in candidates if other.side != event.side]
-            return event.strength > max(
-                1.5 if event.is_violent else 2.0, 2 * max(rivals, default=0)
-            )
-        # Anything can look like a step where both sides wander.
-        wanders = slow[:, event.channel].all() and not (event.is_violent or event.burn_in)
-        return event.strength > 1 and not wanders
-
-    events = [*filter(counts, candidates), *oddities]
-    suspect = slow.copy()
-    for event in events:
-        suspect[event.side, event.channel] |= event.burn_in is None
-    for event in events:  # a transient is no part of the stationary distribution
-        suspect[event.side, event.channel] &= event.burn_in is None
-    pvalues = {} if exchangeable else _one_draw_pvalues(evidence, suspect)
-    if not events:
-        return Departures(pvalues=pvalues, notes=tuple(notes))
-
-    firsts = {(event.side, event.channel): event for event in reversed(events)}
-    ranked = [event for event in events if firsts[event.side, event.channel] is event]
-    sentence = "; ".join(event.sentence for event in ranked[:3])
-    sentence += f" (and {len(ranked) - 3} more such)" * (len(ranked) > 3)
-    burn_in = max((event.burn_in or 0 for event in ranked), default=0) or None
-    if ranked[0].burn_in:
-        sentence += f". Try --burn-in {burn_in} (burn_in={burn_in})"
-    return Departures(sentence, burn_in if ranked[0].burn_in else None, pvalues, tuple(notes))
+    repeated = np.ones(len(case.names))
+    for each in far:
+        if each.kind == "episodes" and (count := each.count or 0) >= _SEVERAL:
+            rows = (a.rows, b.rows) if each.group == a.name else (b.rows, a.rows)
+            repeated[case.names.index(each.channel)] = chance_of_episodes(count, *rows)
+    everywhere = np.ones(len(case.names), bool)
+    return Departures(
+        [*found, *(wild for own in peaks for wild in wild_values(own))],
+        Evidence.of_channels(
+            repeated, everywhere, _WEIGHT_OF_EPISODES * bool((repeated < 1).any())
+        ),
+        _from_baseline(
+            case,
+            beyond_baseline(*peaks) if found or case.options.baseline else 1.0 * everywhere,
+            found,
+        ),
+    )
 
 
-def _one_draw_pvalues(evidence: Evidence, suspect: Array) -> dict[str, float]:
-    """For channels that spend their time where a steady other side never goes.
+def _from_baseline(case: Case, chances: Array, found: Sequence[Finding]) -> Evidence:
+    """A channel that is slow in A has not shown what is normal, whatever the user says."""
+    for each in found:
+        if each.kind in ("freeze", "faint") and each.group == case.pair[1].name:
+            chances[case.names.index(each.channel)] = 0
+    is_shown = (case.seen.pace.worth[0] >= LEAST_WORTH) & (case.pair[0].rows >= LEAST_ROWS)
+    return Evidence.of_channels(
+        chances, is_shown, _WEIGHT_OF_A_BASELINE * bool((chances[is_shown] < 1).any())
+    )
 
-    Under the null, any row lies outside the range of N independent ones with chance 2 / (N + 1),
-    however slowly its own side moves. Markov's inequality bounds the share of rows that do.
-    """
-    pvalues: dict[str, float] = {}
-    for index, channel in np.argwhere(suspect):
-        side, steady = evidence.sides[index], evidence.sides[1 - index]
-        independent = steady.channels.effective_rows[channel]
-        if independent < _STEADY_ROWS or steady.low[channel] == steady.high[channel]:
-            continue
-        values = side.sample[:, 0, channel]
-        share = np.mean((values < steady.low[channel]) | (values > steady.high[channel]))
-        # Twice again, because the main test has spent the level once.
-        bound = 2 * len(evidence.names) * 2 / (independent + 1)
-        if share > bound:
-            pvalues[evidence.names[channel]] = float(bound / share)
-    return pvalues
+
+def _one_for_each_channel(found: Sequence[Finding]) -> list[Finding]:
+    """One event is often seen in several ways. The most telling of them stands for it."""
+
+    def rank(finding: Finding) -> int:
+        return (
+            -1
+            if finding.kind == "episodes" and finding.count != 1
+            else _PRECEDENCE.index(finding.kind)
+        )
+
+    kept: dict[tuple[object, ...], Finding] = {}
+    for each in sorted(found, key=lambda f: (rank(f), f.run is not None)):
+        kept.setdefault(
+            (each.group, each.channel, each.run if each.kind != "transient" else None), each
+        )
+    return list(kept.values())

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from samedyn.arguments import Seed, level, one_of, positive, whole_number
-from samedyn.comparison.by_runs import LEAST_PAIRS, LEAST_RUNS, smallest_pvalue
-from samedyn.comparison.calibration import SMALLEST_ALPHA
 from samedyn.comparison.tolerance import Like, Shift
 from samedyn.embedding import Embedding
 from samedyn.errors import InputError
+from samedyn.inference.calibration import SMALLEST_ALPHA
+from samedyn.inference.permutation import Design
 
 METHODS = ("auto", "rotation", "thinning", "runs")
+LEAST_RUNS = 4
+LEAST_PAIRS = 6
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Options:
     method: str = "auto"
     dynamics: bool | Sequence[int] = False
     tolerance: float | Shift | Like | None = None
+    baseline: bool = False
     paired: bool = False
     alpha: float = 0.05
     kernel: object = None
@@ -68,5 +71,5 @@ class Options:
         if self.thins or self.method != "auto":
             return "thinning" if self.thins else self.method
         is_enough = min(runs_x, runs_y) >= (LEAST_PAIRS if self.paired else LEAST_RUNS)
-        can_reject = smallest_pvalue(runs_x, runs_y, self.paired) <= self.alpha
+        can_reject = Design(runs_x, runs_y, self.paired).smallest_pvalue <= self.alpha
         return "runs" if is_enough and can_reject else "rotation"

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from samedyn.arguments import Array, whole_number
-from samedyn.engine.rows import stretch, summarise
+from samedyn.arguments import whole_number
+from samedyn.engine.rows import overview
 from samedyn.errors import InputError
 from samedyn.phrases import listing
 from samedyn.recording import Recording
@@ -63,7 +63,7 @@ class Preparation:
         return piece(run, self.burn_in, len(run))
 
     def _by_itself(self, run: Recording) -> Recording:
-        own = summarise([run])
+        own = overview([run])
         moves = own.high > own.low
         centre = np.where(moves, own.mean, own.low) * self.centre_each
         return rescaled(run, centre, np.where(moves & self.scale_each, own.deviation, 1.0))
@@ -105,15 +105,6 @@ def reading_notes(runs: Sequence[Recording]) -> list[str]:
     return notes[:12] + [f"{len(notes) - 12} more notes on reading: see samedyn inspect."] * (
         len(notes) > 12
     )
-
-
-def constant_values(runs: Sequence[Recording]) -> Array:
-    """The value of each channel that never changes on this side, and NaN for the others."""
-    glance = stretch(runs[0], 256)
-    if (glance != glance[0]).any(axis=0).all():
-        return np.full(glance.shape[1], np.nan)
-    found = summarise(runs)
-    return np.where(found.low == found.high, found.low, np.nan)
 
 
 def only_channels(

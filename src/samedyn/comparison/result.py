@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from typing import Any
 
+from samedyn.checks.finding import Finding, plain
 from samedyn.embedding import Embedding
 
 
@@ -22,9 +23,10 @@ class Comparison:
 
     - `verdict`, `reason`: the answer, and why, in words to act on.
     - `pvalue`: of the null of no difference; 1 where no test could be trusted.
-    - `method`, `question` ("distribution" or "dynamics"), `alpha`, `seed`: what was run.
-    - `rows`, `runs`, `effective_samples`: the data, and how many independent rows or runs it
-      was worth.
+    - `method`, `question` ("distribution" or "dynamics"), `alpha`, `baseline`, `seed`: what
+      was run.
+    - `rows`, `runs`, `effective_samples`: the data, and how many independent rows its
+      slowest channel was worth; under "runs" the runs, and under "thinning" the rows kept.
     - `distance`, `interval`: the MMD in `embedding`'s kernel and its 1 - alpha interval; None
       where the data cannot support them.
     - `shift`: the move of one channel, in standard deviations, that gives the same distance;
@@ -33,6 +35,7 @@ class Comparison:
     - `tolerance`: the distance that was to count as a difference, if any.
     - `channel_pvalues`: adjusted for the number of channels, smallest first.
     - `changes`: how the channels that differ do so, in words.
+    - `findings`: all that stands out, as `Finding`s; evidence and doubts first, the largest first.
     - `lag`: the a* of thinning, in rows.
     - `suggested_burn_in`: rows to drop, where a start-up transient was seen.
     - `notes`: caveats, and what was left out.
@@ -58,12 +61,10 @@ class Comparison:
     lag: int | None = None
     suggested_burn_in: int | None = None
     notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    baseline: bool = False
     embedding: Embedding = field(repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON, with a `schema` number."""
-        plain: dict[str, Any] = {"schema": 1}
-        for name in (entry.name for entry in fields(self)):
-            value = getattr(self, name)
-            plain[name] = list(value) if isinstance(value, tuple) else value
-        return plain | {"verdict": self.verdict.value, "embedding": self.embedding.to_dict()}
+        return {"schema": 1} | {each.name: plain(getattr(self, each.name)) for each in fields(self)}

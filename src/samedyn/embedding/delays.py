@@ -30,8 +30,8 @@ def resolve_delays(dynamics: object, runs: Sequence[Recording]) -> tuple[int, ..
         delays = tuple(sorted({0, *(whole_number("A delay", delay, 0) for delay in dynamics)}))
     else:
         raise InputError(f"dynamics must be True, False or a list of delays, not {dynamics!r}.")
-    if len(delays) > _MOST_DELAYS:
-        raise InputError(f"At most {_MOST_DELAYS} delays can be stacked; {len(delays)} were given.")
+    if (count := len(delays) - 1) > _MOST_DELAYS:
+        raise InputError(f"At most {_MOST_DELAYS} delays can be stacked; {count} were given.")
     require_reach(runs, delays)
     return delays
 

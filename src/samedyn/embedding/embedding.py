@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from samedyn.arguments import Array
-from samedyn.embedding.scale import robust_scale
+from samedyn.embedding.scale import quantiles, robust_scale
 from samedyn.kernels import Gaussian, Kernel
 from samedyn.kernels.base import positive_squared_distances
 from samedyn.kernels.stationary import Stationary
+from samedyn.recording import Recording
+from samedyn.recording.resampling import require_rate
 
 LANDMARKS = 96
-_BANDWIDTH_ROWS = 400
+_BANDWIDTH_ROWS = 256
 _NARROWEST_POWER = 6  # of the wide kernel: 0.41 of its width
 
 
@@ -23,6 +25,7 @@ class Embedding:
 
     Each row becomes (row - `centre`) / `scale`, is stacked with its copies at `delays`, and is
     compared with the `landmarks` through each of `kernels`. Distances use the first, `kernel`.
+    `step` is the time between the rows that it was fitted to, in seconds, where known.
     """
 
     channels: tuple[str, ...]
@@ -31,6 +34,7 @@ class Embedding:
     delays: tuple[int, ...]
     kernels: tuple[Kernel, ...]
     landmarks: Array
+    step: float | None = None
 
     @property
     def kernel(self) -> Kernel:
@@ -46,7 +50,13 @@ class Embedding:
             "kernel": type(self.kernel).__name__,
             "bandwidth": getattr(self.kernel, "bandwidth", None),
             "landmarks": len(self.landmarks),
+            "step": self.step,
         }
+
+    def require_same_rate(self, runs: Sequence[Recording]) -> None:
+        """Delays count rows, so at another rate they would stand for other times."""
+        if len(self.delays) > 1:
+            require_rate(runs, self.step)
 
 
 def fit_embedding(
@@ -57,6 +67,7 @@ def fit_embedding(
     kernel: Kernel | None = None,
     standardize: bool = True,
     landmarks: int = LANDMARKS,
+    step: float | None = None,
 ) -> Embedding:
     """From rows in random order, of shape (rows, delays, channels)."""
     centre, scale = robust_scale(sample[:, 0])
@@ -68,7 +79,7 @@ def fit_embedding(
     points = standardized(sample, centre, scale)
     kernels = _default_kernels(points) if kernel is None else (kernel.fit(points),)
     chosen = _distinct(points, landmarks)
-    return Embedding(tuple(channels), centre, scale, tuple(delays), kernels, chosen)
+    return Embedding(tuple(channels), centre, scale, tuple(delays), kernels, chosen, step)
 
 
 def standardized(sample: Array, centre: Array, scale: Array) -> Array:
@@ -79,7 +90,7 @@ def standardized(sample: Array, centre: Array, scale: Array) -> Array:
 def _default_kernels(points: Array) -> tuple[Kernel, ...]:
     """A narrow Gaussian, which sees shape, and the median heuristic's, which sees the bulk."""
     squares = positive_squared_distances(_varied(points, _BANDWIDTH_ROWS))
-    near, median = np.quantile(squares, [0.02, 0.5]) if squares.size else (2.0, 2.0)
+    near, median = quantiles(squares, [0.02, 0.5]) if squares.size else (2.0, 2.0)
     # With many channels all rows are about equally far apart, and a narrow kernel sees nothing.
     power = np.clip(np.round(2 * median / max(near, 1e-3 * median)), 2, _NARROWEST_POWER)
     return Gaussian(float(np.sqrt(median / 2 / power))), Gaussian(float(np.sqrt(median / 2)))

@@ -1,7 +1,7 @@
-"""One pass over recordings: sums of features in consecutive blocks of rows."""
+"""One pass over recordings, which reduces their rows to consecutive blocks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from math import ceil
 from typing import Protocol
@@ -17,6 +17,102 @@ from samedyn.recording.views import piece
 
 _CELL_ROWS = 512  # float32 adds no more values than this; float64 takes over from there
 
+Reduced = tuple[Array, Array, Array]
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Blocks in the order of their runs and rows. None crosses a gap. Index it to keep some."""
+
+    runs: Array
+    starts: Array
+    counts: Array
+    values: Array
+
+    def __getitem__(self, kept: Array | slice) -> "Blocks":
+        return Blocks(self.runs[kept], self.starts[kept], self.counts[kept], self.values[kept])
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @property
+    def rows(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def firsts(self) -> Array:
+        """The first block of each run."""
+        return np.flatnonzero(np.diff(self.runs, prepend=-1))
+
+    def of_run(self, run: int) -> "Blocks":
+        return self[slice(*np.searchsorted(self.runs, [run, run + 1]))]
+
+    def merged(self, firsts: Array) -> "Blocks":
+        """Longer blocks of sums, each from one of `firsts` to the next."""
+        if len(firsts) * 32 < len(self):  # there, NumPy's reduceat is several times slower
+            sums = np.array(
+                [own.sum(axis=0, dtype=float) for own in np.split(self.values, firsts[1:])]
+            )
+        else:
+            sums = np.add.reduceat(self.values, firsts, dtype=float)
+        return Blocks(
+            self.runs[firsts], self.starts[firsts], np.add.reduceat(self.counts, firsts), sums
+        )
+
+    def holding(self, values: Array) -> "Blocks":
+        return replace(self, values=values)
+
+    @property
+    def means(self) -> Array:
+        return (self.values.T / self.counts).T
+
+
+class Reducer(Protocol):
+    @property
+    def history(self) -> int:
+        """How many earlier rows a row needs."""
+
+    def reduce(self, columns: Array, lead: int, size: int) -> Reduced:
+        """Starts, counts and values of blocks of `size` rows, which begin at column `lead`."""
+
+
+def sweep(
+    runs: Sequence[Recording], reducers: Sequence[Reducer], blocks: Sequence[int]
+) -> list[Blocks]:
+    """What each of `reducers` makes of about `blocks[i]` blocks of `runs[i]`."""
+    history = max(reducer.history for reducer in reducers)
+    tasks, places = [], []
+    for index, (run, count) in enumerate(zip(runs, blocks, strict=True)):
+        size = _block_rows(len(run), count, chunk_rows(run))
+        chunk = size * max(1, chunk_rows(run) // size, ceil(2 * history / size))
+        for start, stop in run.segments:
+            for first in range(start, stop, chunk):
+                lead = min(history, first - start)
+                tasks.append(
+                    (piece(run, first - lead, min(first + chunk, stop)), reducers, lead, size)
+                )
+                places.append((index, first - lead))
+    results = list(run_tasks(_reduce_chunk, tasks, "Embedding"))
+    return [_joined(parts, np.array(places)) for parts in zip(*results, strict=True)]
+
+
+def _block_rows(rows: int, blocks: int, most: int) -> int:
+    size = min(ceil(rows / blocks), max(most, 32 * _CELL_ROWS))
+    return size if size <= _CELL_ROWS else _CELL_ROWS * ceil(size / _CELL_ROWS)
+
+
+def _reduce_chunk(
+    run: Recording, reducers: Sequence[Reducer], lead: int, size: int
+) -> list[Reduced]:
+    columns = np.ascontiguousarray(run.values.T)
+    return [reducer.reduce(columns, lead, size) for reducer in reducers]
+
+
+def _joined(parts: Sequence[Reduced], places: Array) -> Blocks:
+    starts, counts, values = zip(*parts, strict=True)
+    runs, offsets = np.repeat(places, list(map(len, starts)), axis=0).T
+    return Blocks(runs, offsets + np.concatenate(starts), *map(np.concatenate, (counts, values)))
+
 
 class FeatureMap(Protocol):
     @property
@@ -29,70 +125,20 @@ class FeatureMap(Protocol):
         """From a slice of prepared rows to (size, rows), perhaps in the flat array `scratch`."""
 
 
-@dataclass(frozen=True)
-class Blocks:
-    """One run in blocks, none of which crosses a gap. Arrays have the blocks first."""
-
-    starts: Array
-    counts: Array
-    low: Array
-    high: Array
-    sums: tuple[Array, ...]  # one for each feature map
-
-    @property
-    def rows(self) -> int:
-        return int(self.counts.sum())
-
-
-def sweep(
-    runs: Sequence[Recording],
-    maps: Sequence[FeatureMap],
-    delays: Sequence[int],
-    blocks: Sequence[int],
-) -> list[Blocks]:
-    """Sums each of `maps` over about `blocks[i]` blocks of `runs[i]`."""
-    reach = max(delays)
-    tasks, places = [], []
-    for index, (run, count) in enumerate(zip(runs, blocks, strict=True)):
-        size = _block_rows(len(run), count, chunk_rows(run))
-        chunk = size * max(1, chunk_rows(run) // size)
-        for start, stop in run.segments:
-            for first in range(start + reach, stop, chunk):
-                tasks.append(
-                    (piece(run, first - reach, min(first + chunk, stop)), maps, delays, size)
-                )
-                places.append((index, first))
-    parts: list[list[tuple[Array, ...]]] = [[] for _ in runs]
-    results = run_tasks(_sum_chunk, tasks, "Embedding")
-    for (index, first), (starts, *rest) in zip(places, results, strict=True):
-        parts[index].append((first + starts, *rest))
-    joined = [[np.concatenate(column) for column in zip(*part, strict=True)] for part in parts]
-    return [
-        Blocks(starts, counts, low, high, tuple(sums))
-        for starts, counts, low, high, *sums in joined
-    ]
-
-
-def _block_rows(rows: int, blocks: int, most: int) -> int:
-    size = min(ceil(rows / blocks), max(most, 32 * _CELL_ROWS))
-    return size if size <= _CELL_ROWS else _CELL_ROWS * ceil(size / _CELL_ROWS)
-
-
-def _sum_chunk(
-    run: Recording, maps: Sequence[FeatureMap], delays: Sequence[int], size: int
-) -> tuple[Array, ...]:
-    columns = np.ascontiguousarray(run.values.T)
-    reach, end = max(delays), columns.shape[1]
-    shifted = [columns[:, reach - delay : end - delay] for delay in delays]
-    stacked = np.stack(shifted) if reach else columns[None]
-    starts = np.arange(0, end - reach, size)
-    return (
-        starts,
-        np.diff(starts, append=end - reach),
-        np.minimum.reduceat(stacked[0], starts, axis=1).T,
-        np.maximum.reduceat(stacked[0], starts, axis=1).T,
-        *(_block_sums(features, features.prepare(stacked), size) for features in maps),
-    )
+def sum_features(
+    features: FeatureMap, delays: Sequence[int], columns: Array, lead: int, size: int
+) -> Reduced:
+    """Block sums over the rows that have all of their delayed copies."""
+    first, end = max(lead, *delays), columns.shape[1]
+    if first >= end:
+        return np.empty(0, int), np.empty(0, int), np.empty((0, features.size), np.float32)
+    shifted = [columns[:, first - delay : end - delay] for delay in delays]
+    prepared = features.prepare(np.stack(shifted) if len(delays) > 1 else shifted[0][None])
+    head = min((lead - first) % size, end - first)  # what is left of the block that `first` is in
+    parts = [part for part in (prepared[..., :head], prepared[..., head:]) if part.shape[-1]]
+    starts = np.maximum(np.arange(first - (first - lead) % size, end, size), first)
+    sums = [_block_sums(features, part, size) for part in parts]
+    return starts, np.diff(starts, append=end), np.vstack(sums) if head else sums[0]
 
 
 def _block_sums(features: FeatureMap, prepared: Array, size: int) -> Array:
@@ -101,7 +147,7 @@ def _block_sums(features: FeatureMap, prepared: Array, size: int) -> Array:
     step = cell * max(1, TILE_VALUES // (features.size * cell))
     ones = np.ones(cell, np.float32)
     scratch = np.empty(features.size * step, prepared.dtype)
-    cells = np.empty((ceil(rows / cell), features.size))
+    cells = np.empty((ceil(rows / cell), features.size), prepared.dtype)
     for start in range(0, whole, step):
         stop = min(start + step, whole)
         values = features.evaluate(prepared[..., start:stop], scratch)
@@ -111,5 +157,7 @@ def _block_sums(features: FeatureMap, prepared: Array, size: int) -> Array:
             sums = reduce(np.add, (values[:, offset::cell] for offset in range(cell)))
         cells[start // cell : stop // cell] = sums.T
     if whole < rows:
-        cells[-1] = features.evaluate(prepared[..., whole:]).sum(axis=1, dtype=float)
-    return cells if size == cell else np.add.reduceat(cells, range(0, len(cells), size // cell))
+        cells[-1] = features.evaluate(prepared[..., whole:]).sum(axis=1)
+    if size == cell:
+        return cells
+    return np.add.reduceat(cells, range(0, len(cells), size // cell), dtype=float)

@@ -1,4 +1,4 @@
-"""Fetching rows: chosen ones, a stretch, or a summary of all."""
+"""Fetching rows: chosen ones, a stretch, or the mean and deviation of all."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -58,8 +58,8 @@ def draw_rows(
 
 def draw_placed_rows(
     runs: Sequence[Recording], count: int, delays: Sequence[int], rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """The same, and each row's run and rank in time: (rows, 2)."""
+) -> tuple[Array, Array, Array]:
+    """The same, and each row's run and place in that run."""
     reach = max(delays)
     spans = [
         (index, start + reach, stop)
@@ -72,10 +72,10 @@ def draw_placed_rows(
     drawn = np.sort(rng.choice(ends[-1], min(count, ends[-1]), replace=False))
     span = np.searchsorted(ends, drawn, side="right")
     rows = (stop[span] - (ends[span] - drawn))[:, None] - np.array(delays)
-    used = np.unique(owner[span])
-    parts = take([runs[index] for index in used], [rows[owner[span] == index] for index in used])
+    used, firsts = np.unique(owner[span], return_index=True)
+    parts = take([runs[index] for index in used], np.split(rows, firsts[1:]))
     order = rng.permutation(len(drawn))
-    return np.concatenate(parts)[order], np.column_stack([owner[span][order], order])
+    return np.concatenate(parts)[order], owner[span][order], rows[order, 0]
 
 
 def stretch(run: Recording, most: int) -> Array:
@@ -86,7 +86,7 @@ def stretch(run: Recording, most: int) -> Array:
 
 
 @dataclass(frozen=True)
-class Summary:
+class Overview:
     """Per channel, over all rows."""
 
     low: Array
@@ -95,19 +95,28 @@ class Summary:
     deviation: Array
 
 
-def summarise(runs: Sequence[Recording]) -> Summary:
+def overview(runs: Sequence[Recording]) -> Overview:
     tasks = [
         (piece(run, start, start + chunk_rows(run)),)
         for run in runs
         for start in range(0, len(run), chunk_rows(run))
     ]
-    low, high, means, variances = np.stack(list(run_tasks(_summarise, tasks, "Checking")), axis=1)
+    low, high, means, variances = np.stack(list(run_tasks(_overview, tasks, "Checking")), axis=1)
     counts = [len(chunk) for (chunk,) in tasks]
     mean = np.average(means, axis=0, weights=counts)
     variance = np.average(variances + (means - mean) ** 2, axis=0, weights=counts)
-    return Summary(low.min(axis=0), high.max(axis=0), mean, np.sqrt(variance))
+    return Overview(low.min(axis=0), high.max(axis=0), mean, np.sqrt(variance))
 
 
-def _summarise(run: Recording) -> Array:
+def _overview(run: Recording) -> Array:
     columns = np.ascontiguousarray(run.values.T)
     return np.array([columns.min(1), columns.max(1), columns.mean(1), columns.var(1)])
+
+
+def constant_values(runs: Sequence[Recording]) -> Array:
+    """The value of each channel that never changes in these runs, and NaN for the others."""
+    glance = stretch(runs[0], 256)
+    if (glance != glance[0]).any(axis=0).all():
+        return np.full(glance.shape[1], np.nan)
+    found = overview(runs)
+    return np.where(found.low == found.high, found.low, np.nan)

@@ -71,8 +71,8 @@ def mean_features(runs: Sequence[Recording], embedding: Embedding) -> Array:
     """(kernels, recordings, coordinates), in which Euclidean distance is that kernel's MMD."""
     require_reach(runs, embedding.delays)
     features = Nystrom(embedding)
-    blocks = sweep(runs, [features], embedding.delays, [1] * len(runs))
-    return features.coordinates(np.array([run.sums[0].sum(axis=0) / run.rows for run in blocks]))
+    [blocks] = sweep(runs, [features], [1] * len(runs))
+    return features.coordinates(blocks.merged(blocks.firsts).means)
 
 
 def euclidean(x: Array, y: Array) -> Array:

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from samedyn.arguments import Array, Seed, generator, level, one_of, whole_number
-from samedyn.engine.rows import stretch
+from samedyn.engine.rows import constant_values, stretch
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.errors import InputError
 from samedyn.kernels.algebraic import as_kernel
 from samedyn.mixing.curve import Curve, Dependence
-from samedyn.mixing.tones import strongest_tone
+from samedyn.mixing.tones import find_lines
+from samedyn.phrases import channel_listing
 from samedyn.recording import Recording
 from samedyn.recording.matching import match_channels
 from samedyn.recording.runs import as_runs
@@ -20,6 +22,7 @@ from samedyn.recording.runs import as_runs
 _ENSEMBLE_RUNS = 50
 _MOST_LAGS = 256
 _MOST_WINDOW = 200
+_LAGS_TO_CONFIRM = 50
 _COARSEST_THRESHOLD = 0.15  # of the dependence of a row on itself
 
 
@@ -88,12 +91,33 @@ def mixing_time(
     elif tone:
         lag, reason = None, f"It does not mix: {tone}."
     elif not is_ensemble and threshold > _COARSEST_THRESHOLD * curve.at_zero:
-        lag, reason = None, "It is too short, or drifts too much, to show when dependence ends."
+        lag, reason = None, _too_short(lags, hsic, curve.at_zero, sum(map(len, runs)), step)
     elif lag is None:
         reason = f"Dependence is not seen to end within {rows_in_words(lags[-1], step)}."
     else:
         reason = f"Rows are as good as independent at a lag of {rows_in_words(lag, step)}."
+    if curve.at_zero >= 1e-20 and (constant := _constant_channels(runs)):
+        reason += (
+            f" Nothing varies in {channel_listing(constant)}, so this holds for the others only."
+        )
     return Mixing(lag, lags, hsic, threshold, upper, reason, step)
+
+
+def _too_short(lags: Array, hsic: Array, at_zero: float, rows: int, step: float | None) -> str:
+    """With a guess from where the curve first falls well down, or else from where it ends."""
+    fallen = _first_below(lags, hsic, _COARSEST_THRESHOLD * at_zero, 0)
+    # Dependence must fall about twice as far, on a log scale, to count as gone.
+    guess = 2 * (fallen or int(lags[-1]))
+    return (
+        "It is too short, or drifts too much, to show when dependence ends. A tentative lag is "
+        f"{'about' if fallen else 'over'} {rows_in_words(guess, step)}; to confirm "
+        "it, record about "
+        f"{max(_LAGS_TO_CONFIRM * guess, 2 * rows):,} rows."
+    )
+
+
+def _constant_channels(runs: Sequence[Recording]) -> list[str]:
+    return list(compress(runs[0].channels, np.isfinite(constant_values(runs))))
 
 
 def rows_in_words(rows: int, step: float | None) -> str:
@@ -102,8 +126,10 @@ def rows_in_words(rows: int, step: float | None) -> str:
 
 def describe_tone(runs: Sequence[Recording]) -> str | None:
     longest = max(runs, key=len)
-    if tone := strongest_tone(stretch(longest, 2**15)):
-        return f"channel {longest.channels[tone[0]]} is periodic, about every {tone[1]:.3g} rows"
+    for lines in find_lines(stretch(longest, 2**15)):
+        if lines.leads:
+            name, period = longest.channels[lines.channel], 1 / lines.frequencies[0]
+            return f"channel {name} is periodic, about every {period:.3g} rows"
     return None
 
 

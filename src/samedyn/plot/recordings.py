@@ -1,13 +1,16 @@
 """Pictures of two sides and of their comparison. Their cost does not grow with the rows drawn."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from samedyn.arguments import Array
+from samedyn.checks.finding import Finding
 from samedyn.comparison.result import Comparison
 from samedyn.engine.blocks import sweep
+from samedyn.engine.extremes import PEAK, SIGNS, Extremes
 from samedyn.engine.rows import draw_rows
 from samedyn.errors import InputError
 from samedyn.iid.functions import witness
@@ -20,6 +23,7 @@ from samedyn.recording.runs import as_runs
 from samedyn.recording.views import row_number, with_channels
 
 _SIDES = (("A", BLUE), ("B", ORANGE))
+_TRACE_BLOCKS = 800
 _MOST_RUNS_DRAWN = 4
 _MOST_CHANNELS_DRAWN = 15
 
@@ -34,24 +38,40 @@ def _one_channel(x: Any, y: Any, channel: str | None) -> list[list[Recording]]:
     return [runs[: len(first)], runs[len(first) :]]
 
 
-def traces(x: Any, y: Any, *, channel: str | None = None, ax: Axes | None = None) -> Axes:
-    """One channel of both sides against the row; long recordings as their envelope."""
+def traces(
+    x: Any,
+    y: Any,
+    *,
+    channel: str | None = None,
+    findings: Sequence[Finding] = (),
+    ax: Axes | None = None,
+) -> Axes:
+    """One channel of both sides against the row; long recordings as their envelope.
+
+    The rows that a result's `findings` name in this channel are shaded.
+    """
     ax, sides = axes(ax), _one_channel(x, y, channel)
     for runs, (name, colour) in zip(sides, _SIDES, strict=True):
-        shown = runs[:_MOST_RUNS_DRAWN]
-        for index, blocks in enumerate(sweep(shown, [], [0], [800] * len(shown))):
-            rows = np.array([row_number(shown[index], start) for start in blocks.starts])
-            for part in np.split(
-                np.arange(len(rows)), np.searchsorted(blocks.starts, shown[index].breaks)
-            ):
-                zigzag = np.column_stack([blocks.low[part, 0], blocks.high[part, 0]]).ravel()
-                ax.plot(
-                    np.repeat(rows[part], 2), zigzag, color=colour, lw=0.7, alpha=0.7, label=name
-                )
-                name = "_nolegend_"
+        own = [
+            f for f in findings if (f.group, f.channel) == (name, runs[0].channels[0]) and f.rows
+        ]
+        shown = list(dict.fromkeys([*(f.run or 0 for f in own), *range(len(runs))]))
+        for index in shown[:_MOST_RUNS_DRAWN]:
+            draw_trace(ax, runs[index], color=colour, alpha=0.7, label=name * (index == shown[0]))
+        for start, stop in (rows for f in own for rows in f.stretches or filter(None, [f.rows])):
+            ax.axvspan(start, stop, facecolor=(RED, 0.12), edgecolor=(RED, 0.3), zorder=0)
     ax.set(xlabel="row", ylabel=label(sides[0][0].channels[0]))
     ax.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 0.97))
     return ax
+
+
+def draw_trace(ax: Axes, run: Recording, **style: Any) -> None:
+    """The envelope of a run's first channel, broken at its gaps."""
+    [blocks] = sweep([run], [Extremes()], [_TRACE_BLOCKS])
+    rows = np.array([row_number(run, start) for start in blocks.starts], float)
+    ends = blocks.values[:, 0, PEAK] * SIGNS
+    gaps = 2 * np.searchsorted(blocks.starts, run.breaks)
+    ax.plot(*(np.insert(a, gaps, np.nan) for a in (rows.repeat(2), ends.ravel())), lw=0.7, **style)
 
 
 def distributions(x: Any, y: Any, *, channel: str | None = None, ax: Axes | None = None) -> Axes:

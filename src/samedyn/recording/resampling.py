@@ -40,6 +40,16 @@ def reconcile_rates(
     return list(runs), notes
 
 
+def require_rate(runs: Sequence[Recording], step: float | None) -> None:
+    """That at which the dynamics were learnt, where both are known."""
+    for run in runs:
+        if step and run.step and abs(run.step / step - 1) > _SAME_RATE:
+            raise InputError(
+                f"{run.name} is sampled at {1 / run.step:.4g} Hz, but the dynamics were learnt "
+                f"at {1 / step:.4g} Hz."
+            )
+
+
 def _resampled(run: Recording, step: float) -> Recording:
     assert run.step is not None
     ratio = Fraction(step / run.step).limit_denominator(100)
@@ -47,6 +57,10 @@ def _resampled(run: Recording, step: float) -> Recording:
         return run
     values = run.values
     parts = [_every(values[start:stop], ratio) for start, stop in run.segments]
+    if (rows := sum(map(len, parts))) < 2:
+        raise InputError(
+            f"Resampling {run.name} to {1 / step:.4g} Hz leaves {rows} row; at least 2 are needed."
+        )
     breaks = np.cumsum([len(part) for part in parts[:-1]], dtype=int).tolist()
     return Recording(
         np.vstack(parts),

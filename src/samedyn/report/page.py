@@ -2,7 +2,7 @@
 
 import warnings
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from io import BytesIO
 
@@ -12,21 +12,26 @@ from matplotlib.figure import Figure
 
 import samedyn
 from samedyn import plot
-from samedyn.comparison.conclusion import Analysis
-from samedyn.comparison.evidence import Side
+from samedyn.comparison.result import Comparison
 from samedyn.errors import InputError
 from samedyn.mixing.mixing_time import Mixing, mixing_time
 from samedyn.phrases import printable
+from samedyn.recording import Recording
 from samedyn.report.words import HEADLINES, facts
+from samedyn.wording.findings import SHARED
 
 _CHANNELS_DRAWN = 4
 
 
-def render_page(analysis: Analysis, names: tuple[str, str], command: str) -> str:
-    result, sides = analysis.result, analysis.evidence.sides
-    x, y = (list(side.runs) for side in sides)
-    leading = list(result.channel_pvalues)[:_CHANNELS_DRAWN]
-    mixings = [(side.label, _mixing(side, result.seed)) for side in sides]
+def render_page(
+    result: Comparison, sides: Sequence[Sequence[Recording]], names: tuple[str, str], command: str
+) -> str:
+    x, y = map(list, sides)
+    changed = [f.channel for f in result.findings if f.channel and (f.size or f.rows or f.pvalue)]
+    leading = list(dict.fromkeys([*changed, *result.channel_pvalues]))[:_CHANNELS_DRAWN]
+    mixings = [
+        (label, _mixing(side, result.seed)) for label, side in zip("AB", (x, y), strict=True)
+    ]
     curves = [(label, mixing) for label, mixing in mixings if mixing]
     environment = Environment(
         loader=PackageLoader("samedyn.report"),
@@ -46,8 +51,10 @@ def render_page(analysis: Analysis, names: tuple[str, str], command: str) -> str
                 name,
                 _picture(
                     2.6,
-                    *(partial(f, x, y, channel=name) for f in (plot.traces, plot.distributions)),
+                    partial(plot.traces, x, y, channel=name, findings=result.findings),
+                    partial(plot.distributions, x, y, channel=name),
                 ),
+                [f.text for f in result.findings if f.channel == name and f.kind not in SHARED],
             )
             for name in leading
         ],
@@ -59,9 +66,9 @@ def render_page(analysis: Analysis, names: tuple[str, str], command: str) -> str
     )
 
 
-def _mixing(side: Side, seed: int) -> Mixing | None:
+def _mixing(runs: list[Recording], seed: int) -> Mixing | None:
     try:
-        return mixing_time(list(side.runs), rng=seed)
+        return mixing_time(runs, rng=seed)
     except InputError:  # too few rows for any curve
         return None
 

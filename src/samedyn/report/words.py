@@ -23,6 +23,8 @@ def facts(result: Comparison) -> list[tuple[str, str]]:
     lines = [("Question", _question(result))]
     if result.distance is not None and result.interval is not None:
         lines.append(("How much", _how_much(result, result.distance, *result.interval)))
+    if result.halves:
+        lines.append(("", _halves(result, *result.halves)))
     lines += [
         ("Where" if rank == 0 else "", f"{name}: {change} (p = {result.channel_pvalues[name]:.2g})")
         for rank, (name, change) in enumerate(result.changes.items())
@@ -51,19 +53,27 @@ def _how_much(result: Comparison, distance: float, low: float, high: float) -> s
         text += ", more than moving one channel by 2.5 standard deviations"
     elif distance > 0:
         text += f", like moving one channel by {result.shift:.2g} standard deviations"
-    if result.halves:
-        text += ". The two halves of A are {:.2g} apart, those of B {:.2g}".format(*result.halves)
     return text + "."
+
+
+def _halves(result: Comparison, first: float, second: float) -> str:
+    """A yardstick: what each side does by itself."""
+    text = f"For scale, A's first half is {first:.2g} from its second half, and B's {second:.2g}."
+    if result.verdict == Verdict.DIFFERENT and max(first, second) > (result.distance or 0):
+        text += (
+            " So a side wanders further than the two are apart; they differ in what wanders least."
+        )
+    return text
 
 
 def _side(result: Comparison, side: int) -> str:
     text = f"{'AB'[side]}: {result.rows[side]:,} rows"
     if result.runs[side] > 1:
         text += f" in {result.runs[side]} runs"
-    if result.method != "runs":
-        text += (
-            f", worth about {float(f'{result.effective_samples[side]:.2g}'):,.0f} independent ones"
-        )
+    if result.method == "rotation":
+        worth = float(f"{result.effective_samples[side]:.2g}")
+        text += f", worth about {worth:,.0f} independent one{'s' * (worth >= 1.5)}"
+        text += " in the slowest channel" * (len(result.channel_pvalues) > 1)
     return text
 
 

@@ -1,0 +1,1 @@
+"""What the data cannot bear, and what stands out in it. Each check returns findings."""

@@ -1,0 +1,122 @@
+"""Channels that move too slowly, or too regularly, for the usual test."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from samedyn.arguments import Array
+from samedyn.checks.finding import Consequence, Finding
+from samedyn.inference.contrast import Contrast
+from samedyn.inference.memory import effective_rows
+from samedyn.inference.phase import Cycle
+from samedyn.mixing.tones import find_lines
+from samedyn.summary.glance import Sample
+from samedyn.summary.moments import LEVEL, SPREAD
+from samedyn.summary.reference import CHANNELS
+from samedyn.summary.summary import Summary
+
+LEAST_ROWS = 15
+LEAST_WORTH = 10
+COMFORTABLE_WORTH = 40
+_AS_WIDE = 2
+_PARTS = 512
+_STEEP = 3
+
+
+@dataclass(frozen=True)
+class Pace:
+    """`worth` is (groups, channels): the independent rows that each is worth, up to its sample."""
+
+    worth: Array
+    is_slow: Array
+    cycles: dict[int, list[Cycle]]
+
+    @property
+    def is_ordinary(self) -> Array:
+        return ~self.is_slow & ~np.isin(np.arange(len(self.is_slow)), list(self.cycles))
+
+
+def find_pace(samples: Sequence[Sample], stretches: Sequence[tuple[Array, int]]) -> Pace:
+    """From each group's sample, and a stretch of its rows with the length of their run."""
+    worth, variance = np.swapaxes([_worth(sample) for sample in samples], 0, 1)
+    # A group that is well sampled has shown all the values that a narrower one could be hiding.
+    shown = np.max(variance * (worth >= COMFORTABLE_WORTH), axis=0)
+    is_slow = ((worth < LEAST_WORTH) & (variance > _AS_WIDE * shown)).any(axis=0)
+    cycles: dict[int, list[Cycle]] = {}
+    for rows, length in stretches:
+        for lines in find_lines(rows):
+            period = lines.whole_period(length)
+            if period and (cycle := Cycle(rows[:, lines.channel], *period)).is_coarse:
+                cycles.setdefault(lines.channel, []).append(cycle)
+    return Pace(np.where(variance > 0, worth, np.inf), is_slow, cycles)
+
+
+def _worth(sample: Sample) -> tuple[Array, Array]:
+    """Effective rows and variance. Runs that each mix well are enough, even if they disagree."""
+    values, runs = sample.tamed[sample.time_order], sample.runs[sample.time_order]
+    values -= values[0]
+    firsts = np.flatnonzero(np.diff(runs, prepend=-1))
+    counts = np.diff(firsts, append=len(runs))
+    worth = _of_a_series(values)
+    if len(firsts) > 1:
+        means = np.add.reduceat(values, firsts) / counts[:, None]
+        worth = np.maximum(worth, _of_a_series(values - means.repeat(counts, axis=0)) / len(firsts))
+    return worth, values.var(axis=0)
+
+
+def _of_a_series(values: Array) -> Array:
+    size = ceil(len(values) / _PARTS)
+    means = values[: len(values) // size * size].reshape(-1, size, values.shape[1]).mean(axis=1)
+    return effective_rows(means, values.var(axis=0), len(values))
+
+
+def too_short(summaries: Sequence[Summary]) -> Iterator[Finding]:
+    for summary in summaries:
+        if summary.rows < LEAST_ROWS:
+            yield Finding(
+                kind="short", consequence=Consequence.DOUBT, group=summary.name, count=summary.rows
+            )
+
+
+def slow_channels(summaries: Sequence[Summary], pace: Pace) -> Iterator[Finding]:
+    """Each in the group where it is slowest, with the rows that would be enough there."""
+    for channel in np.flatnonzero((pace.worth < LEAST_WORTH).any(axis=0)).tolist():
+        summary, worth = (
+            summaries[int(pace.worth[:, channel].argmin())],
+            pace.worth[:, channel].min(),
+        )
+        yield Finding(
+            kind="slow",
+            consequence=Consequence.DOUBT,
+            group=summary.name,
+            channel=summary.reference.channels[channel],
+            count=ceil(COMFORTABLE_WORTH / worth) * summary.rows,
+        )
+
+
+def drifts(channels: Contrast, names: Sequence[str], among: Array) -> Iterator[Finding]:
+    """Channels whose power still rises steeply at the slowest cosines, however noisy they are."""
+    if max(channels.runs) == 1:
+        mildest = channels.coordinate(LEVEL).model.inflation[:, 0, 3]
+        for channel in np.flatnonzero(among & (mildest > _STEEP)).tolist():
+            yield Finding(kind="drift", consequence=Consequence.DOUBT, channel=names[channel])
+
+
+def whole_periods(pace: Pace, names: Sequence[str]) -> Iterator[Finding]:
+    for channel, cycles in pace.cycles.items():
+        yield Finding(kind="periodic", channel=names[channel], count=cycles[0].period)
+
+
+def worth_of(summary: Summary) -> float:
+    """The usual effective sample size of a mean, in the slowest channel that moves."""
+    sums = summary.sums[CHANNELS]
+    count = min(len(sums), 2 * _PARTS)
+    levels = sums.holding(
+        sums.values.reshape(len(sums), len(summary.low), -1)[:, :, [LEVEL, SPREAD]]
+    )
+    mean, square = (levels.values.sum(axis=0, dtype=float) / sums.rows).T
+    means = levels.merged(np.arange(count) * len(sums) // count).means[..., 0]
+    worth = effective_rows(means, square - mean**2, sums.rows)[summary.low < summary.high]
+    return float(worth.min()) if worth.size else 1.0

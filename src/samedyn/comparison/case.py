@@ -1,0 +1,62 @@
+"""What every method is given, and what it hands back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+
+from samedyn.checks.finding import Finding
+from samedyn.comparison.observation import Observation
+from samedyn.comparison.options import Options
+from samedyn.inference.contrast import Contrast
+from samedyn.inference.distance import Distance
+from samedyn.inference.evidence import Evidence
+from samedyn.recording import Recording
+from samedyn.summary.summary import Summary
+
+A_MINUS_B = np.array([1.0, -1.0])
+
+
+@dataclass(frozen=True)
+class Case:
+    """Two sides, as runs and as they were observed, and how to test them."""
+
+    sides: Sequence[Sequence[Recording]]
+    seen: Observation
+    options: Options
+    rng: np.random.Generator
+    _contrasts: dict[str, Contrast] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def pair(self) -> Sequence[Summary]:
+        return self.seen.summaries
+
+    @property
+    def names(self) -> Sequence[str]:
+        return self.seen.reference.channels
+
+    @property
+    def has_own_kernel(self) -> bool:
+        """A kernel of the caller's choice defines the question, so nothing else gives evidence."""
+        return len(self.seen.reference.embedding.kernels) == 1
+
+    def contrast(self, features: str) -> Contrast:
+        if features not in self._contrasts:
+            self._contrasts[features] = Contrast([s.modes(features) for s in self.pair], A_MINUS_B)
+        return self._contrasts[features]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`evidence` is empty where the method declines, and no p-value is under `floor`."""
+
+    evidence: Sequence[Evidence] = ()
+    floor: float = 1.0
+    distance: Distance | None = None
+    findings: Sequence[Finding] = ()
+    worth: tuple[float, float] | None = None
+    lag: int | None = None
+
+
+Method: TypeAlias = Callable[[Case], Outcome]

@@ -1,0 +1,142 @@
+"""From a tolerance to limits on the distance and on each channel, and whether they are kept."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from samedyn.arguments import Array
+from samedyn.checks.pace import find_pace
+from samedyn.comparison.case import A_MINUS_B, Case
+from samedyn.comparison.tolerance import Like, Shift
+from samedyn.errors import InputError
+from samedyn.inference.aspects import Aspects, compare_aspects
+from samedyn.inference.contrast import Contrast
+from samedyn.inference.distance import Distance, contrast_distance, with_remainder
+from samedyn.inference.yardsticks import shift_distances
+from samedyn.recording import Recording
+from samedyn.recording.views import piece
+from samedyn.summary.glance import Sample
+from samedyn.summary.reference import CHANNELS
+from samedyn.summary.summary import Summary, summarise
+from samedyn.wording.verdicts import Measure
+
+_MOST_PIECES = 12
+_LEAST_ROWS = 32
+_FARTHEST_PAIRS = 6
+_MOST_RUNS_OF_A = 32
+_YARDSTICK_ROWS = 768
+_SATURATED = 0.9  # of the distance made by moving a channel out of the kernel's sight
+_BORROWED = 2
+
+
+@dataclass(frozen=True)
+class Limits:
+    """On the distance and, in deviations, on each channel. Where the kernel cannot tell the
+    limit from any larger move, `combined` limits the channels' changes together instead."""
+
+    distance: float
+    channels: Array | None = None
+    combined: float | None = None
+
+
+def find_limits(case: Case, normal: Sequence[Recording]) -> Limits | None:
+    tolerance, kernel = case.options.tolerance, case.seen.reference.embedding.kernel
+    if isinstance(tolerance, Shift):
+        return _of_a_shift(case, tolerance.deviations)
+    if isinstance(tolerance, Like):
+        return _learnt(case, normal)
+    if tolerance and kernel.bound is not None and tolerance >= (most := np.sqrt(2 * kernel.bound)):
+        raise InputError(
+            f"No distance can exceed {most:.3g}, so a tolerance of {tolerance:g} would pass "
+            f"anything. For standard deviations, write {tolerance:g}sd (sd.Shift({tolerance:g}))."
+        )
+    return None if tolerance is None else Limits(float(tolerance))
+
+
+def measures(
+    case: Case, limits: Limits, distance: Distance | None, differs: Array
+) -> list[Measure]:
+    """Each quantity beside its limit. A channel passes its limit only if it `differs` at all."""
+    if distance is None:
+        return []
+    found = [Measure(None, distance.value, *distance.interval, limits.distance)]
+    if limits.channels is None or case.has_own_kernel:
+        return found
+    alpha, count = case.options.alpha, len(case.names)
+    aspects = _aspects(case.pair, case.seen.pace.worth)
+    sizes = np.hypot(*aspects.sizes.T)
+    # Any one channel can make them different, but it takes all to make them equivalent.
+    low, high = aspects.size_bound(alpha / 2 / count, -1) * differs, aspects.size_bound(alpha, 1)
+    if limits.combined:
+        size, least, most = np.linalg.norm([sizes, low, high], axis=1)
+        found = [Measure("", size, least, most, limits.combined)]
+    return found + [
+        Measure(*each) for each in zip(case.names, sizes, low, high, limits.channels, strict=True)
+    ]
+
+
+def _aspects(pair: Sequence[Summary], worth: Array) -> Aspects:
+    return compare_aspects(pair, np.arange(worth.shape[1]), worth)
+
+
+def _of_a_shift(case: Case, deviations: float) -> Limits:
+    embedding, shifts = case.seen.reference.embedding, np.array([deviations, 30])
+    distance, utmost = shift_distances(embedding, case.pair[0].sample, shifts, _YARDSTICK_ROWS)
+    if distance == 0:
+        raise InputError("Side A does not vary, so a shift in standard deviations means nothing.")
+    combined = deviations if distance > _SATURATED * utmost else None
+    return Limits(float(distance), np.full(len(case.names), deviations), combined)
+
+
+def _learnt(case: Case, normal: Sequence[Recording]) -> Limits:
+    """The largest differences between two normal recordings that their data cannot rule out."""
+    reference, alpha, runs = case.seen.reference, case.options.alpha, _normal_runs(case, normal)
+    worth = find_pace([run.sample for run in runs], []).worth
+
+    def farthest(means: Array) -> list[tuple[int, int]]:
+        pairs = combinations(range(len(runs)), 2)
+        return sorted(pairs, key=lambda p: -np.linalg.norm(means[p[0]] - means[p[1]]))[
+            :_FARTHEST_PAIRS
+        ]
+
+    def largest_distance(*pair: Summary) -> float:
+        contrast = Contrast([run.modes(reference.for_distance) for run in pair], A_MINUS_B)
+        return with_remainder(contrast_distance(contrast, alpha, case.rng), pair, alpha).interval[1]
+
+    pairs = farthest(np.array([run.modes(reference.for_distance).mean[0] for run in runs]))
+    distance = max(largest_distance(runs[a], runs[b]) for a, b in pairs)
+    # For each channel, the runs with its lowest and highest level, and spread.
+    moments = np.array([run.modes(CHANNELS).mean[:, :2].ravel() for run in runs])
+    pairs += zip(moments.argmin(axis=0).tolist(), moments.argmax(axis=0).tolist(), strict=True)
+    bounds = [
+        _aspects([runs[a], runs[b]], worth[[a, b]]).size_bound(alpha, 1)
+        for a, b in {tuple(sorted(pair)) for pair in pairs}
+    ]
+    own = np.max(bounds, axis=0)
+    # A few recordings may happen to agree in one channel, so each borrows from the others.
+    channels = np.minimum(own.max(), _BORROWED * own)
+    utmost = shift_distances(reference.embedding, case.pair[0].sample, np.array([30]), 192)[0]
+    return Limits(
+        distance,
+        channels,
+        float(np.linalg.norm(channels)) if distance > _SATURATED * utmost else None,
+    )
+
+
+def _normal_runs(case: Case, normal: Sequence[Recording]) -> list[Summary]:
+    """Each by itself, with those of side A."""
+    if len(normal) == 1:
+        length = np.median([len(run) for side in case.sides for run in side])
+        count = int(np.clip(len(normal[0]) // length, 2, _MOST_PIECES))
+        edges = np.linspace(0, len(normal[0]), count + 1).astype(int)
+        normal = [piece(normal[0], start, stop) for start, stop in pairwise(edges)]
+    reference, a = case.seen.reference, case.pair[0]
+    delays = reference.embedding.delays
+    if min(max(b - a for a, b in run.segments) for run in normal) < _LEAST_ROWS + max(delays):
+        raise InputError("The normal recordings are too short to learn a tolerance from.")
+    samples = [Sample.draw([run], delays, case.rng) for run in normal]
+    runs = summarise(reference, {str(at): [run] for at, run in enumerate(normal)}, samples)
+    own = (a.of_runs([run]) for run in range(min(len(a.runs), _MOST_RUNS_OF_A)))
+    return runs + [run for run in own if len(run.sample) >= _LEAST_ROWS]

@@ -1,0 +1,87 @@
+"""From runs to summaries: a glance, the fit of the features, and one pass over all rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from samedyn.arguments import Array
+from samedyn.checks.pace import Pace, find_pace
+from samedyn.embedding.delays import require_reach, resolve_delays
+from samedyn.embedding.embedding import Embedding, fit_embedding
+from samedyn.engine.rows import stretch
+from samedyn.errors import InputError
+from samedyn.kernels import Kernel
+from samedyn.kernels.stationary import Stationary
+from samedyn.recording import Recording
+from samedyn.summary.glance import Sample, by_turns
+from samedyn.summary.moments import ChannelMoments
+from samedyn.summary.reference import Reference
+from samedyn.summary.summary import Summary, summarise
+
+_STRETCH_ROWS = 2**15
+
+
+@dataclass(frozen=True)
+class Observation:
+    """For each group: its summary, and one unbroken stretch of its rows."""
+
+    summaries: Sequence[Summary]
+    stretches: Sequence[Array]
+    pace: Pace
+
+    @property
+    def reference(self) -> Reference:
+        return self.summaries[0].reference
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """How to come by the embedding. `first_only` fits it to the first group alone."""
+
+    dynamics: object = False
+    kernel: Kernel | None = None
+    standardize: bool = True
+    given: Embedding | None = None
+    first_only: bool = False
+
+    @property
+    def allows_dropping_channels(self) -> bool:
+        kernel = self.given.kernel if self.given else self.kernel
+        return isinstance(kernel, Stationary | None)
+
+    def observe(
+        self, groups: dict[str, Sequence[Recording]], whole_runs: bool, rng: np.random.Generator
+    ) -> Observation:
+        """Between `whole_runs`, a slow channel or a starting phase is noise like any other."""
+        sides = list(groups.values())
+        runs = [run for side in sides for run in side]
+        fitted_on = sides[0] if self.first_only else runs
+        delays = self.given.delays if self.given else resolve_delays(self.dynamics, fitted_on)
+        require_reach(runs, delays)
+        samples = [Sample.draw(side, delays, rng) for side in sides]
+        _require_ordinary_sizes(samples, runs[0].channels)
+        longest = [max(side, key=len) for side in sides]
+        stretches = [stretch(run, _STRETCH_ROWS) for run in longest]
+        pace = find_pace(samples, list(zip(stretches, map(len, longest), strict=True)))
+
+        pooled = by_turns(samples)
+        embedding = self.given or fit_embedding(
+            samples[0].stacked if self.first_only else pooled,
+            runs[0].channels,
+            delays,
+            kernel=self.kernel,
+            standardize=self.standardize,
+            step=next((run.step for run in runs if run.step), None),
+        )
+        joint = pace.is_ordinary | whole_runs
+        if not self.allows_dropping_channels:
+            joint[:] = joint.all()
+        reference = Reference(embedding, ChannelMoments(pooled, delays), joint)
+        return Observation(summarise(reference, groups, samples), stretches, pace)
+
+
+def _require_ordinary_sizes(samples: Sequence[Sample], names: Sequence[str]) -> None:
+    spans = np.ptp(np.concatenate([sample.values for sample in samples]), axis=0)
+    if (is_tiny := (spans > 0) & (spans < 1e-80)).any():
+        raise InputError(f"Channel {names[is_tiny.argmax()]} varies by under 1e-80; scale it up.")

@@ -1,0 +1,64 @@
+"""What the starting phase can do to a signal whose period is a whole number of rows.
+
+Such a recording visits the same few phases for ever, so two recordings of one system can hold
+different values, however long they are.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from samedyn.arguments import Array
+
+_FRACTIONS = 8
+_NARROWEST_FEATURE = 0.4  # of a standard deviation: the width of the narrow kernel
+_BEYOND_NOISE = 4
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """One channel's consecutive `values`, which go through `turns` cycles in `period` rows."""
+
+    values: Array
+    period: int
+    turns: int
+
+    @cached_property
+    def _phases(self) -> Array:
+        return np.arange(len(self.values)) * self.turns % self.period
+
+    def _folded(self, values: Array, first: int = 0) -> Array:
+        """The mean at each phase, of values that begin at row `first`."""
+        members = np.eye(self.period)[self._phases[first:]]
+        return (members / np.maximum(members.sum(axis=0), 1)).T @ values
+
+    @cached_property
+    def mean(self) -> Array:
+        return self._folded(self.values)
+
+    @property
+    def is_coarse(self) -> bool:
+        """Whether it steps so far from phase to phase that neither noise nor features blur it."""
+        noise = self.values - self.mean[self._phases]
+        blur = noise.var() + _NARROWEST_FEATURE**2 * self.values.var()
+        return bool(((self.mean - np.roll(self.mean, 1)) ** 2).max() > 1.5 * blur)
+
+    def allowance(self, features: Callable[[Array], Array]) -> Array:
+        """How far the mean of each of `features(values)` could move with the starting phase."""
+        harmonics = np.fft.rfft(self.mean)
+        noise, means = self.values - self.mean[self._phases], []
+        for fraction in np.arange(_FRACTIONS) / _FRACTIONS:
+            turn = np.exp(2j * np.pi * fraction * np.arange(len(harmonics)) / self.period)
+            shifted = np.fft.irfft(harmonics * turn, self.period)
+            means.append(features(noise + shifted[self._phases]).mean(axis=0))
+        return np.maximum(np.ptp(means, axis=0), self._aliased(features(self.values)))
+
+    def _aliased(self, features: Array) -> Array:
+        """An edge lies anywhere between two rows. The highest harmonics show what is at stake."""
+        first = len(self.values) - len(features)
+        cycle = self._folded(features, first)
+        error = (features - cycle[self._phases[first:]]).std(axis=0) / np.sqrt(len(features))
+        highest = np.abs(np.fft.rfft(cycle, axis=0))[max(2, self.period // 4) + 1 :] / self.period
+        return 2 * np.max(highest * (highest > _BEYOND_NOISE * error), axis=0, initial=0)

@@ -1,0 +1,107 @@
+"""Which statistics of a contrast are tested, and how their evidence is put together."""
+
+import numpy as np
+
+from samedyn.arguments import Array
+from samedyn.inference.calibration import strongest, surprise
+from samedyn.inference.contrast import SLOW_MODES, Contrast
+from samedyn.inference.noise import Noise, dimension, fit_noise
+from samedyn.inference.rotation import Rotations, Statistics
+from samedyn.inference.understatement import understatement
+from samedyn.summary.moments import LEVEL, SPREAD
+
+KERNEL_RIDGE = 0.002
+CHANNEL_RIDGE = 0.02
+_QUIETEST = 0.25
+_FEW_COSINES = 16
+_PLAIN_FALL = 1.4
+_LEAST_ROWS_TO_WHITEN = 8
+_HEAD_START_OF_THE_LEVEL = np.log(2)  # the commonest change gets twice the share of alpha
+_MOST_VALUES = 2**22
+
+
+def kernel_surprises(kernels: Contrast, pace: Noise, rotations: Rotations) -> Array:
+    """Of each kernel's MMD, plain and against its own noise, whichever is rarest.
+
+    The means of pure tones hardly fluctuate, yet a kernel's harmonics can beat more slowly than
+    any cosine. So the noise is never taken to be far below that of independent rows.
+    """
+    least = _QUIETEST * kernels.independent_noise
+    quietness = least / np.maximum(
+        kernels.model.variance(kernels.power.sum(axis=0)), 1e-12 * least + 1e-300
+    )
+    each = [*rotations.surprises(_plain(kernels, pace, np.maximum(quietness, 1)))]
+    whitened, is_safe = _whitened(kernels, KERNEL_RIDGE, pace)
+    if (is_safe := is_safe & (quietness <= 1)).any():
+        each += [*rotations.surprises(whitened)[is_safe]]
+    return surprise(strongest(each))
+
+
+def channel_surprises(channels: Contrast, rotations: Rotations) -> Array:
+    """(channels, draws): of its level, its spread or all its moments, whichever is rarest."""
+    batch = max(1, _MOST_VALUES // (len(rotations) * channels.effect.shape[1]))
+    starts = range(0, len(channels), batch)
+    return np.vstack([_of_channels(channels[at : at + batch], rotations) for at in starts])
+
+
+def _of_channels(channels: Contrast, rotations: Rotations) -> Array:
+    level, spread = (_plain(channels.coordinate(moment)) for moment in (LEVEL, SPREAD))
+    pace = _where_plainly_slow(channels.coordinate(LEVEL).model)
+    whitened, is_safe = _whitened(channels, CHANNEL_RIDGE, pace)
+    together = rotations.surprises(whitened)
+    if not is_safe.all():
+        together[~is_safe] = rotations.surprises(_plain(channels[~is_safe], pace[~is_safe]))
+    apart = rotations.surprises(level) + _HEAD_START_OF_THE_LEVEL, rotations.surprises(spread)
+    return surprise(strongest([*apart, together]))
+
+
+def slowest_level(channels: Contrast) -> Noise:
+    """Among the many fast directions of a kernel's features, one slow one is easy to overlook."""
+    levels = _where_plainly_slow(channels.coordinate(LEVEL).model)
+    slowest = np.lexsort((-levels.typical[:, 0], levels.cosines))[0]
+    return levels[slowest : slowest + 1]
+
+
+def _where_plainly_slow(noise: Noise) -> Noise:
+    """The same for those statistics, and no limit at all for the others."""
+    fall = noise.typical[np.arange(len(noise.cosines)), noise.cosines - 1]
+    is_slow = (noise.cosines <= _FEW_COSINES) & (fall > _PLAIN_FALL)
+    cosines = np.where(is_slow, noise.cosines, noise.inflation.shape[2])
+    return Noise(cosines, np.where(is_slow[:, None, None], noise.inflation, np.float32(1)))
+
+
+def _plain(contrast: Contrast, pace: Noise | None = None, floor: Array | float = 1) -> Statistics:
+    noise = contrast.model.at_least(pace) if pace else contrast.model
+    factor = np.maximum(understatement(contrast, contrast.effect), floor)
+    return Statistics(contrast.effect, contrast.noise, noise.times(factor))
+
+
+def _whitened(contrast: Contrast, ridge: float, pace: Noise) -> tuple[Statistics, Array]:
+    """Against the noise in the cosines after those in use, and where that is safe."""
+    used = np.minimum(contrast.model.cosines, pace.cosines)[:, None]
+    last = used + np.maximum(16, 2 * used)
+    rows = contrast.noise[:, : last.max()]
+    modes = np.arange(rows.shape[1])
+    following = rows * ((used <= modes) & (modes < last))[:, :, None]
+    whitener = whitening(following, ridge)
+    rows, effect = rows @ whitener, contrast.effect[:, None] @ whitener
+
+    # Whitening can bring out a faint slow direction that the plain spectrum hides. The cosines
+    # that did the whitening join its spectrum as if each had been left out.
+    power = (rows**2).sum(axis=2)
+    power = np.where((used <= modes) & (modes < last), power / np.maximum(1 - power, 1e-9), power)
+    own = fit_noise(power, contrast.runs, directions=dimension(rows[:, :SLOW_MODES]))
+    count = own.inflation.shape[2]
+    inflation = np.maximum(own.inflation, contrast.model.typical[:, None, :count])
+    noise = Noise(used[:, 0], np.maximum(inflation, pace.inflation[:, :, :count]))
+    noise = noise.times(understatement(contrast, (effect @ whitener.swapaxes(1, 2))[:, 0]))
+    is_safe = following.any(axis=2).sum(axis=1) >= _LEAST_ROWS_TO_WHITEN
+    return Statistics(effect[:, 0], rows, noise), is_safe
+
+
+def whitening(rows: Array, ridge: float) -> Array:
+    """W with W W' = (S + ridge tr(S) I)^-1, where S is the scatter of (..., rows, coordinates)."""
+    scatter = rows.swapaxes(-1, -2) @ rows
+    floor = ridge * np.einsum("...ii->...", scatter) + 1e-100
+    scatter += floor[..., None, None] * np.eye(scatter.shape[-1])
+    return np.linalg.inv(np.linalg.cholesky(scatter)).swapaxes(-1, -2)

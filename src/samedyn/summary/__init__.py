@@ -1,0 +1,1 @@
+"""Fitted features, and the one pass that sums them over the rows."""

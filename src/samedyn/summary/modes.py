@@ -1,0 +1,92 @@
+"""The mean of a group's features, and the slowest fluctuations around it."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from samedyn.arguments import Array
+from samedyn.embedding.features import Features
+from samedyn.engine.blocks import Blocks
+
+MOST_MODES = 192
+_LEAST_COSINES_PER_RUN = 4
+
+
+@dataclass(frozen=True)
+class Modes:
+    """One group under one feature map. Every array has the map's groups of features first.
+
+    While the spectrum is flat, each row of `noise` varies as the error of `mean` does. `sample`
+    holds the features of single rows, drawn at random, less their `sample_mean`.
+    """
+
+    mean: Array
+    noise: Array
+    sample: Array
+    sample_mean: Array
+    runs: int
+    rows: int
+
+    def __getitem__(self, kept: Any) -> "Modes":
+        arrays = (self.mean, self.noise, self.sample, self.sample_mean)
+        return Modes(*(array[kept] for array in arrays), runs=self.runs, rows=self.rows)  # type: ignore[misc]
+
+    def coordinate(self, index: int) -> "Modes":
+        return self[..., index : index + 1]
+
+
+def slow_modes(blocks: Blocks, features: Features, sample: Array) -> Modes:
+    """Differences between runs come first, then the runs' own cosines by frequency."""
+    totals = blocks.merged(blocks.firsts)
+    shares = totals.counts / blocks.rows
+    rows = [contrasts(totals.means, shares)]
+    if len(totals) <= MOST_MODES:
+        within = [
+            np.sqrt(share)
+            * cosines(blocks.of_run(run), _LEAST_COSINES_PER_RUN + int(MOST_MODES * share))
+            for run, share in zip(totals.runs, shares, strict=True)
+        ]
+        frequencies = [
+            np.arange(1, len(own) + 1) / share for own, share in zip(within, shares, strict=True)
+        ]
+        rows.append(np.vstack(within)[np.argsort(np.concatenate(frequencies), kind="stable")])
+    raw = features.raw(sample)
+    sampled = raw.mean(axis=0, dtype=float)
+    mean, sample_mean = features.coordinates(np.array([shares @ totals.means, sampled])).swapaxes(
+        0, 1
+    )
+    scatter = features.grouped(raw - sampled.astype(raw.dtype)) @ features.bases.astype(raw.dtype)
+    noise = features.coordinates(np.vstack(rows)[:MOST_MODES])
+    return Modes(mean, noise, scatter, sample_mean, len(totals), blocks.rows)
+
+
+def cosines(run: Blocks, count: int) -> Array:
+    """A run's first `count` cosines, on the scale of the error of its mean."""
+    weights = cosine_weights(run.counts.tobytes(), min(count, len(run) - 1))
+    # Taking out a rough mean changes no cosine, and keeps float32 from cancelling.
+    rough = run[:: 1 + len(run) // 8].means.mean(axis=0).astype(run.values.dtype)
+    sums = run.values - np.outer(run.counts.astype(rough.dtype), rough)
+    return (weights @ sums).astype(float) / run.rows
+
+
+@lru_cache(maxsize=8)
+def cosine_weights(counts: bytes, modes: int) -> Array:
+    """cos(pi j (t + 1/2) / n) for j = 1..modes, averaged over each block, of mean square 1."""
+    widths = np.frombuffer(counts, int) / np.frombuffer(counts, int).sum()
+    orders = np.arange(1, modes + 1)
+    distinct, which = np.unique(widths, return_inverse=True)
+    turns = np.outer(orders, np.cumsum(widths) - widths / 2) % 2
+    weights = np.cos(np.pi * turns.astype(np.float32))
+    weights *= np.sinc(np.outer(orders, distinct) / 2).astype(np.float32)[:, which]
+    return weights / np.sqrt(weights**2 @ widths.astype(np.float32))[:, None]
+
+
+def contrasts(means: Array, shares: Array) -> Array:
+    """Uncorrelated differences between runs, each varying as their weighted average does."""
+    count = min(len(means) - 1, MOST_MODES)
+    waves = np.cos(np.pi * np.outer(np.arange(len(means)) + 0.5, np.arange(count + 1)) / len(means))
+    root = np.sqrt(shares)[:, None]
+    basis, triangle = np.linalg.qr(root * waves)
+    return (root * basis * np.sign(np.diag(triangle)))[:, 1:].T @ means

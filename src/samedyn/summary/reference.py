@@ -1,0 +1,46 @@
+"""Everything that is fitted once, and then summarises any number of runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from samedyn.arguments import Array
+from samedyn.embedding import Embedding
+from samedyn.embedding.features import Features, Nystrom
+from samedyn.summary.moments import ChannelMoments
+
+DISTANCE, JOINT, CHANNELS = "distance", "joint", "channels"
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """`joint` masks the channels that the kernels test together; the distance has them all."""
+
+    embedding: Embedding
+    moments: ChannelMoments
+    joint: Array = field(repr=False)
+
+    @property
+    def channels(self) -> Sequence[str]:
+        return self.embedding.channels
+
+    @property
+    def has_dynamics(self) -> bool:
+        return len(self.embedding.delays) > 1
+
+    @cached_property
+    def features(self) -> dict[str, Features]:
+        """What is summed, by name. The distance has sums of its own only where it needs them."""
+        features: dict[str, Features] = {CHANNELS: self.moments}
+        if self.joint.any():
+            features[JOINT] = Nystrom(self.embedding, self.joint)
+        if not self.joint.all():
+            features[DISTANCE] = Nystrom(
+                replace(self.embedding, kernels=self.embedding.kernels[:1])
+            )
+        return features
+
+    @property
+    def for_distance(self) -> str:
+        """The name of the features whose first group is the kernel of the distance."""
+        return JOINT if self.joint.all() else DISTANCE
