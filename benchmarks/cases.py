@@ -76,6 +76,13 @@ def moved(process, by):
     return lambda rng, rows: process(rng, rows) + by
 
 
+def gaining_a_tone(coefficient, amplitude, period):
+    def with_tone(rng, rows):
+        return p.ar(rng, rows, coefficient) + amplitude * p.tone(rng, rows, period, noise=0)
+
+    return against(ar(coefficient), with_tone)
+
+
 SAME = {
     "independent, 2 channels": both(p.white, channels=2),
     "AR(0.9)": both(p.ar),
@@ -169,5 +176,27 @@ DIFFERENT_DYNAMICS = {
     "Lorenz against itself backwards": changed(p.lorenz, lambda x: x[::-1]),
     "resonator at 0.30 against 0.33": against(p.resonator, partial(p.resonator, frequency=0.33)),
 }
-ALIKE = SAME | FURTHER | TRAPS | ROUGH
-ALL = ALIKE | EPISODES | EVENTS | DIFFERENT | SLOW_AND_DIFFERENT | DIFFERENT_DYNAMICS
+PERIODIC = {
+    "square wave": both(p.square_wave),
+    "pulses with edges between rows": both(p.pulses),
+    "a year of hourly rows with a daily cycle": both(p.hourly, 8760),
+    "50.02 Hz at 1 kHz": both(p.tone, period=1000 / 50.02),
+    "a tone of wandering loudness": both(p.wandering_tone),
+    "three resonances": both(p.three_resonances),
+}
+DIFFERENT_CYCLES = {
+    "square wave, duty 50% against 70%": against(p.square_wave, partial(p.square_wave, duty=0.7)),
+    "period of 8 rows, 1.3 times as large": changed(partial(p.tone, period=8), lambda x: 1.3 * x),
+}
+TONES = {"AR(0.9) gains a tone": (0.9, 0.3, 7.3), "AR(0.99) gains a tone": (0.99, 0.1, 11.3)}
+DIFFERENT_SPECTRA = {name: gaining_a_tone(*tone) for name, tone in TONES.items()} | {
+    "one of three resonances moves by 5%": against(
+        p.three_resonances, partial(p.three_resonances, middle=0.945)
+    )
+}
+ALIKE = SAME | FURTHER | TRAPS | ROUGH | PERIODIC
+# In these the sides have one distribution, but move differently.
+_UNLIKE_IN_MOTION = ("against 8,000 of AR", "against independent", "at random", "12 fast")
+ALIKE_IN_MOTION = [name for name in ALIKE if not any(part in name for part in _UNLIKE_IN_MOTION)]
+OF_DISTRIBUTION = ALIKE | EPISODES | EVENTS | DIFFERENT | SLOW_AND_DIFFERENT | DIFFERENT_CYCLES
+ALL = OF_DISTRIBUTION | DIFFERENT_DYNAMICS | DIFFERENT_SPECTRA

@@ -46,7 +46,7 @@ def driftdep(name, rng):
 
 
 STUDIES = {
-    "default": (ours, [name for name in cases.ALL if name not in cases.DIFFERENT_DYNAMICS]),
+    "default": (ours, cases.OF_DISTRIBUTION),
     "alpha-0.01": (partial(ours, alpha=0.01), FOR_SMALL_ALPHA),
     "alpha-0.001": (partial(ours, alpha=0.001), FOR_SMALL_ALPHA),
     "dynamics": (partial(ours, dynamics=True), cases.EPISODES | cases.DIFFERENT_DYNAMICS),

@@ -187,3 +187,20 @@ def three_resonances(rng, rows, middle=0.9):
 def square_wave(rng, rows, duty=0.5, period=50):
     is_high = (np.arange(rows)[:, None] + rng.integers(period)) % period < duty * period
     return is_high + 0.05 * white(rng, rows)
+
+
+def hourly(rng, rows):
+    """A daily cycle with a sharp morning, under weather that lasts for days."""
+    phase = 2 * np.pi * (np.arange(rows)[:, None] + rng.integers(24)) / 24
+    return 4 * np.sin(phase) + 1.5 * np.sin(2 * phase + 1) + 2 * ar(rng, rows, 0.98)
+
+
+def wandering_tone(rng, rows):
+    """Its loudness drifts over hundreds of rows, as a machine's does with its load."""
+    return (1 + 0.3 * ar(rng, rows, 0.995)) * tone(rng, rows, 9.7) + 0.3 * white(rng, rows)
+
+
+def pulses(rng, rows, period=10, duty=0.35):
+    """Sharp edges at any phase, so that three rows of a cycle are high, or four."""
+    phase = (np.arange(rows)[:, None] / period + rng.random()) % 1
+    return (phase < duty) + 0.05 * white(rng, rows)

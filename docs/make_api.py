@@ -21,6 +21,7 @@ def signature(item):
         return ""
     if item.__name__ in (
         "Comparison",
+        "Band",
         "Finding",
         "Mixing",
         "Significance",

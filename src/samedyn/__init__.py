@@ -10,7 +10,7 @@ from samedyn.errors import InputError, NotCharacteristicWarning
 
 if TYPE_CHECKING:
     from samedyn import kernels, learn, plot, systems, testing
-    from samedyn.checks.finding import Finding
+    from samedyn.checks.finding import Band, Finding
     from samedyn.comparison.compare import compare
     from samedyn.comparison.result import Comparison, Verdict
     from samedyn.comparison.tolerance import Like, Shift
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Band",
     "Coco",
     "Comparison",
     "Embedding",
@@ -74,7 +75,7 @@ __all__ = [
 
 _MODULES = ["kernels", "learn", "plot", "systems", "testing"]
 _NAMES = {
-    "checks.finding": ["Finding"],
+    "checks.finding": ["Band", "Finding"],
     "comparison.compare": ["compare"],
     "comparison.result": ["Comparison", "Verdict"],
     "comparison.tolerance": ["Like", "Shift"],

@@ -16,6 +16,29 @@ class Consequence(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Band:
+    """A range of frequency in which one channel's power differs.
+
+    - `low`, `high`, `peak`: its ends, and where it differs most, in `unit`: "Hz" where the step
+      is known, and otherwise "cycles per row".
+    - `decibels`: B against A; at the peak for a line, and on average for a broad band.
+    - `pvalue`: adjusted for all channels, frequencies and resolutions.
+    """
+
+    channel: str
+    low: float
+    high: float
+    decibels: float
+    pvalue: float
+    peak: float
+    unit: str
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values for JSON."""
+        return {entry.name: getattr(self, entry.name) for entry in fields(self)}
+
+
+@dataclass(frozen=True, kw_only=True)
 class Finding:
     """One thing that stands out in the data. `text` says it; fields that do not apply are None.
 
@@ -29,6 +52,7 @@ class Finding:
     - `before`, `after`: what is usual and what was seen instead, in the channel's own unit.
     - `size`: of the change, in standard deviations.
     - `count`: of episodes, or of the rows that the text names.
+    - `band`: the frequencies that it is about. For a moved peak, `before` and `after` are its two.
     """
 
     kind: str
@@ -47,6 +71,7 @@ class Finding:
     size: float | None = None
     count: int | None = None
     pvalue: float | None = None
+    band: Band | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON. A date is in ISO form, and any other time in seconds."""

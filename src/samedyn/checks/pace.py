@@ -34,8 +34,13 @@ class Pace:
     cycles: dict[int, list[Cycle]]
 
     @property
+    def coarse_cycles(self) -> dict[int, list[Cycle]]:
+        """Those whose very values depend on the starting phase."""
+        return {at: own for at, own in self.cycles.items() if any(c.is_coarse for c in own)}
+
+    @property
     def is_ordinary(self) -> Array:
-        return ~self.is_slow & ~np.isin(np.arange(len(self.is_slow)), list(self.cycles))
+        return ~self.is_slow & ~np.isin(np.arange(len(self.is_slow)), list(self.coarse_cycles))
 
 
 def find_pace(samples: Sequence[Sample], stretches: Sequence[tuple[Array, int]]) -> Pace:
@@ -47,9 +52,8 @@ def find_pace(samples: Sequence[Sample], stretches: Sequence[tuple[Array, int]])
     cycles: dict[int, list[Cycle]] = {}
     for rows, length in stretches:
         for lines in find_lines(rows):
-            period = lines.whole_period(length)
-            if period and (cycle := Cycle(rows[:, lines.channel], *period)).is_coarse:
-                cycles.setdefault(lines.channel, []).append(cycle)
+            if period := lines.whole_period(length):
+                cycles.setdefault(lines.channel, []).append(Cycle(rows[:, lines.channel], *period))
     return Pace(np.where(variance > 0, worth, np.inf), is_slow, cycles)
 
 
@@ -105,7 +109,7 @@ def drifts(channels: Contrast, names: Sequence[str], among: Array) -> Iterator[F
 
 
 def whole_periods(pace: Pace, names: Sequence[str]) -> Iterator[Finding]:
-    for channel, cycles in pace.cycles.items():
+    for channel, cycles in pace.coarse_cycles.items():
         yield Finding(kind="periodic", channel=names[channel], count=cycles[0].period)
 
 

@@ -1,5 +1,6 @@
 """`method="rotation"`: each channel by the test that its pace allows, and all of them together."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,8 @@ from samedyn.arguments import Array
 from samedyn.checks.hints import agreement_of_runs
 from samedyn.checks.pace import drifts, slow_channels, too_short, whole_periods
 from samedyn.comparison.case import Case, Outcome
+from samedyn.comparison.spectra import bin_pvalues, by_channel, rotated_spectra
+from samedyn.inference.bins import Bins
 from samedyn.inference.calibration import draw_count, extrapolated, strongest, surprise
 from samedyn.inference.contrast import Contrast
 from samedyn.inference.distance import Distance, contrast_distance, with_remainder
@@ -26,8 +29,9 @@ def by_rotation(case: Case) -> Outcome:
     if short := list(too_short(case.pair)):
         return Outcome(findings=short)
     pace, rotations = case.seen.pace, Rotations(draw_count(case.options.alpha), case.rng)
+    spectra = rotated_spectra(case, rotations)
     evidence = [
-        rotated(case, rotations, ~pace.is_slow),
+        rotated(case, rotations, ~pace.is_slow, spectra),
         *([] if case.has_own_kernel else _gaps(case)),
     ]
     findings = [
@@ -36,21 +40,26 @@ def by_rotation(case: Case) -> Outcome:
         *whole_periods(pace, case.names),
         *(finding for side in case.pair for finding in agreement_of_runs(side)),
     ]
-    return Outcome(evidence, 1 / len(rotations), _distance(case, evidence), findings)
+    return Outcome(
+        evidence, 1 / len(rotations), _distance(case, evidence), findings, bins=bin_pvalues(spectra)
+    )
 
 
-def rotated(case: Case, rotations: Rotations, tested: Array) -> Evidence:
-    """Of the kernels and of each channel in the mask `tested`, whichever is rarest."""
+def rotated(case: Case, rotations: Rotations, tested: Array, spectra: Sequence[Bins]) -> Evidence:
+    """Of the kernels, the moments of the channels `tested` and the spectra, whichever is rarest."""
     joint = case.seen.reference.joint
-    channels, families = np.ones(len(tested)), []
+    each, families = np.zeros((len(tested), len(rotations))), []
     if joint.any():
         pace = slowest_level(case.contrast(CHANNELS)[joint])
         families.append(kernel_surprises(case.contrast(JOINT), pace, rotations))
     if tested.any():
-        each = channel_surprises(_beyond_phase(case)[tested], rotations)
-        channels[tested] = extrapolated(each[:, 0], each.max(axis=0))
+        each[tested] = channel_surprises(_beyond_phase(case)[tested], rotations)
         if not case.has_own_kernel:
-            families.append(surprise(strongest(each)))
+            families.append(surprise(strongest(each[tested])))
+    if spectra:
+        families.append(surprise(by_channel(spectra).max(axis=0)))
+        each = np.maximum(each, surprise(by_channel(spectra)))
+    channels = extrapolated(each[:, 0], each.max(axis=0))
     if not families:
         return Evidence(1.0, channels, weight=0)
     rarest = strongest(families)
@@ -60,10 +69,10 @@ def rotated(case: Case, rotations: Rotations, tested: Array) -> Evidence:
 def _beyond_phase(case: Case) -> Contrast:
     """The channels' contrast, less whatever a starting phase could have put into it."""
     contrast, moments = case.contrast(CHANNELS), case.seen.reference.moments
-    if not case.seen.pace.cycles:
+    if not case.seen.pace.coarse_cycles:
         return contrast
     allowance = np.zeros_like(contrast.effect)
-    for channel, cycles in case.seen.pace.cycles.items():
+    for channel, cycles in case.seen.pace.coarse_cycles.items():
         allowance[channel] = np.max(
             [c.allowance(moments.of_channel(channel)) for c in cycles], axis=0
         )

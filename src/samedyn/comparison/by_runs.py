@@ -1,13 +1,12 @@
 """`method="runs"`: each run is one observation, and their labels are permuted."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.checks.finding import Consequence, Finding
 from samedyn.comparison.by_rotation import rotated
 from samedyn.comparison.case import Case, Outcome
+from samedyn.comparison.spectra import bin_pvalues, by_channel, permuted_spectra, rotated_spectra
 from samedyn.inference.calibration import adjusted, draw_count, pvalue_of, strongest, surprise
 from samedyn.inference.distance import estimate_distance, with_remainder
 from samedyn.inference.evidence import Evidence
@@ -38,26 +37,32 @@ def by_runs(case: Case) -> Outcome:
     # Few runs allow few p-values, so channels are compared by their statistics instead.
     views = _views(*_run_features(case, CHANNELS), CHANNEL_RIDGE)[:2]
     channels = np.maximum(*(design.studentised(view, labels) for view in views))
-    largest = channels.max(axis=0)
-    families = [*joint] if case.has_own_kernel else [*joint, surprise(largest)]
-    evidence = Evidence(pvalue_of(strongest(families)), adjusted(channels[:, 0], largest))
+    families = [*joint] if case.has_own_kernel else [*joint, surprise(channels.max(axis=0))]
+    of_channels = adjusted(channels[:, 0], channels.max(axis=0))
+    if spectra := permuted_spectra(case, design, labels):
+        bins = by_channel(spectra)
+        families.append(surprise(bins.max(axis=0)))
+        of_channels = np.minimum(of_channels, adjusted(bins[:, 0], bins.max(axis=0)))
+    # With spectra a channel has two chances, so it must not be surer than the whole.
+    pvalue = max(pvalue_of(strongest(families)), _guard(case, means[0], noises))
+    evidence = Evidence(pvalue, np.maximum(of_channels, pvalue))
 
-    lengths = sorted(side.rows / len(side.runs) for side in case.pair)
-    if lengths[1] > 1.5 * lengths[0] or _is_lopsided(means[0], noises, n):
-        guard = rotated(
-            case, Rotations(draw_count(alpha), case.rng), np.ones(len(channels), bool)
-        ).pvalue
-        evidence = replace(
-            evidence,
-            pvalue=max(evidence.pvalue, guard),
-            channels=np.maximum(evidence.channels, guard),
-        )
     floor = max(design.smallest_pvalue, 1 / len(labels))
     distance = with_remainder(
         estimate_distance(*_difference(means[0], n), alpha, case.rng), case.pair, alpha
     )
     notes = [Finding(kind="floor", text=words.floor_of(design))] * (design.smallest_pvalue > 1e-3)
-    return Outcome([evidence], floor, distance, notes, worth)
+    return Outcome([evidence], floor, distance, notes, worth, bins=bin_pvalues(spectra))
+
+
+def _guard(case: Case, means: Array, noises: list[Array]) -> float:
+    """Where permuting could mislead, the p-value of the rotation test; otherwise 0."""
+    short, long = sorted(side.rows / len(side.runs) for side in case.pair)
+    if long <= 1.5 * short and not _is_lopsided(means, noises, len(case.pair[0].runs)):
+        return 0.0
+    rotations = Rotations(draw_count(case.options.alpha), case.rng)
+    every = np.ones(len(case.names), bool)
+    return rotated(case, rotations, every, rotated_spectra(case, rotations)).pvalue
 
 
 def _run_features(case: Case, name: str) -> tuple[Array, list[Array]]:

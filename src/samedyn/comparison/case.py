@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from samedyn.arguments import Array
 from samedyn.checks.finding import Finding
 from samedyn.comparison.observation import Observation
 from samedyn.comparison.options import Options
@@ -49,7 +50,10 @@ class Case:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`evidence` is empty where the method declines, and no p-value is under `floor`."""
+    """`evidence` is empty where the method declines, and no p-value is under `floor`.
+
+    `bins` holds the adjusted p-values of the spectra, (channels, bins) at each resolution.
+    """
 
     evidence: Sequence[Evidence] = ()
     floor: float = 1.0
@@ -57,6 +61,7 @@ class Outcome:
     findings: Sequence[Finding] = ()
     worth: tuple[float, float] | None = None
     lag: int | None = None
+    bins: Sequence[Array] = ()
 
 
 Method: TypeAlias = Callable[[Case], Outcome]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from samedyn.arguments import Array
+from samedyn.checks.bands import find_bands
 from samedyn.checks.changes import changes_in, plain_changes, relation, sizes
 from samedyn.checks.finding import Consequence, Finding
 from samedyn.checks.hints import other_motion, same_rows, wrapped_angles
@@ -51,7 +52,9 @@ def conclude(
     evidence = weighed(options.baseline)
     is_rejected = evidence.pvalue <= alpha
     differs = (evidence.channels <= alpha) & is_rejected
-    findings = _findings(case, evidence, differs, [*departures.findings, *outcome.findings], limits)
+    bands, spectral = find_bands(case.pair, outcome.bins, alpha) if is_rejected else ([], [])
+    found = [*departures.findings, *outcome.findings, *spectral]
+    findings = _findings(case, evidence, differs, found, limits)
     measured = measures(case, limits, distance, differs) if limits else None
     # What leaves a baseline is different, whatever the tolerance.
     verdict = decide(
@@ -90,6 +93,7 @@ def conclude(
         channel_pvalues=account.channel_pvalues,
         changes=account.changes,
         findings=tuple(findings),
+        bands=tuple(bands),
         lag=outcome.lag,
         suggested_burn_in=account.burn_in,
         notes=(*notes, *account.notes),
@@ -102,8 +106,10 @@ def _findings(
 ) -> list[Finding]:
     """All of them, worded: the largest change first, and notes last."""
     pair, seen = case.pair, case.seen
-    found += _changes(case, evidence, differs)
-    if evidence.pvalue <= case.options.alpha and not differs.any():
+    has_bands = {each.channel for each in found if each.band}
+    changes = _changes(case, evidence, differs)
+    found += [each for each in changes if each.kind != "shape" or each.channel not in has_bands]
+    if evidence.pvalue <= case.options.alpha and not differs.any() and not has_bands:
         found += relation(pair, seen.reference.joint, evidence.pvalue)
     is_told = np.isin(case.names, [f.channel or "" for f in found if f.rows and f.kind != "wild"])
     if limits is None:

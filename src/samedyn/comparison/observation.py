@@ -9,6 +9,7 @@ from samedyn.arguments import Array
 from samedyn.checks.pace import Pace, find_pace
 from samedyn.embedding.delays import require_reach, resolve_delays
 from samedyn.embedding.embedding import Embedding, fit_embedding
+from samedyn.embedding.scale import robust_scale
 from samedyn.engine.rows import stretch
 from samedyn.errors import InputError
 from samedyn.kernels import Kernel
@@ -17,6 +18,7 @@ from samedyn.recording import Recording
 from samedyn.summary.glance import Sample, by_turns
 from samedyn.summary.moments import ChannelMoments
 from samedyn.summary.reference import Reference
+from samedyn.summary.spectra import fit_spectra
 from samedyn.summary.summary import Summary, summarise
 
 _STRETCH_ROWS = 2**15
@@ -77,7 +79,9 @@ class Ruler:
         joint = pace.is_ordinary | whole_runs
         if not self.allows_dropping_channels:
             joint[:] = joint.all()
-        reference = Reference(embedding, ChannelMoments(pooled, delays), joint)
+        has_spectra = len(delays) > 1 and len(embedding.kernels) > 1
+        spectra = fit_spectra(sides, *robust_scale(pooled[:, 0])) if has_spectra else ()
+        reference = Reference(embedding, ChannelMoments(pooled, delays), joint, spectra)
         return Observation(summarise(reference, groups, samples), stretches, pace)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from typing import Any
 
-from samedyn.checks.finding import Finding, plain
+from samedyn.checks.finding import Band, Finding, plain
 from samedyn.embedding import Embedding
 
 
@@ -36,6 +36,7 @@ class Comparison:
     - `channel_pvalues`: adjusted for the number of channels, smallest first.
     - `changes`: how the channels that differ do so, in words.
     - `findings`: all that stands out, as `Finding`s; evidence and doubts first, the largest first.
+    - `bands`: with dynamics, the ranges of frequency that differ, as `Band`s, strongest first.
     - `lag`: the a* of thinning, in rows.
     - `suggested_burn_in`: rows to drop, where a start-up transient was seen.
     - `notes`: caveats, and what was left out.
@@ -62,6 +63,7 @@ class Comparison:
     suggested_burn_in: int | None = None
     notes: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
+    bands: tuple[Band, ...] = ()
     baseline: bool = False
     embedding: Embedding = field(repr=False, compare=False)
 

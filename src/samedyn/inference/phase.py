@@ -4,7 +4,7 @@ Such a recording visits the same few phases for ever, so two recordings of one s
 different values, however long they are.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -38,7 +38,7 @@ class Cycle:
     def mean(self) -> Array:
         return self._folded(self.values)
 
-    @property
+    @cached_property
     def is_coarse(self) -> bool:
         """Whether it steps so far from phase to phase that neither noise nor features blur it."""
         noise = self.values - self.mean[self._phases]
@@ -47,13 +47,20 @@ class Cycle:
 
     def allowance(self, features: Callable[[Array], Array]) -> Array:
         """How far the mean of each of `features(values)` could move with the starting phase."""
-        harmonics = np.fft.rfft(self.mean)
-        noise, means = self.values - self.mean[self._phases], []
+        means = [features(each).mean(axis=0) for each in self.shifted()]
+        return np.maximum(np.ptp(means, axis=0), self._aliased(features(self.values)))
+
+    def shifted(self) -> Iterator[Array]:
+        """The values as they would be with the cycle begun a fraction of a step later."""
+        harmonics, noise = np.fft.rfft(self.mean), self.values - self.mean[self._phases]
         for fraction in np.arange(_FRACTIONS) / _FRACTIONS:
             turn = np.exp(2j * np.pi * fraction * np.arange(len(harmonics)) / self.period)
-            shifted = np.fft.irfft(harmonics * turn, self.period)
-            means.append(features(noise + shifted[self._phases]).mean(axis=0))
-        return np.maximum(np.ptp(means, axis=0), self._aliased(features(self.values)))
+            yield noise + np.fft.irfft(harmonics * turn, self.period)[self._phases]
+
+    @cached_property
+    def folded_amplitude(self) -> float:
+        """How far the starting phase could move any harmonic, through those too high to sample."""
+        return float(self._aliased(self.values[:, None])[0])
 
     def _aliased(self, features: Array) -> Array:
         """An edge lies anywhere between two rows. The highest harmonics show what is at stake."""

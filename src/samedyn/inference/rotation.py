@@ -21,6 +21,8 @@ class Statistics:
 class Rotations:
     """Random directions, shared by all statistics. The first is the observed one."""
 
+    most = MOST_COSINES
+
     def __init__(self, draws: int, rng: np.random.Generator) -> None:
         self.normals = rng.standard_normal((draws + 1, MOST_COSINES + 1), dtype=np.float32)
         self.normals[0] = np.eye(MOST_COSINES + 1)[0]

@@ -27,5 +27,14 @@ def two_tails(t: ArrayLike, freedom: ArrayLike) -> Array:
 @lru_cache(maxsize=1024)
 def two_tailed_quantile(chance: float, freedom: int) -> float:
     """The `t` at which `two_tails` is `chance`."""
-    surprises = -np.log(two_tails(_GRID, freedom) + 1e-300)
-    return float(np.interp(-np.log(chance), surprises, _GRID))
+    return float(np.interp(-np.log(chance), _surprises(freedom), _GRID))
+
+
+def tail_surprise(t: Array, freedom: int) -> Array:
+    """Minus the log of `two_tails`, from a table, for many values of `t` that are not negative."""
+    return np.interp(t, _GRID, _surprises(freedom), left=0)
+
+
+@lru_cache(maxsize=256)
+def _surprises(freedom: int) -> Array:
+    return -np.log(two_tails(_GRID, freedom) + 1e-300)

@@ -11,6 +11,7 @@ from samedyn.embedding.features import Features
 from samedyn.engine.blocks import Blocks
 
 MOST_MODES = 192
+_MOST_SPECTRAL_MODES = 64
 _LEAST_COSINES_PER_RUN = 4
 
 
@@ -38,28 +39,43 @@ class Modes:
 
 
 def slow_modes(blocks: Blocks, features: Features, sample: Array) -> Modes:
+    total, noise = _mean_and_noise(blocks, MOST_MODES)
+    raw = features.raw(sample)
+    sampled = raw.mean(axis=0, dtype=float)
+    mean, sample_mean = features.coordinates(np.array([total, sampled])).swapaxes(0, 1)
+    scatter = features.grouped(raw - sampled.astype(raw.dtype)) @ features.bases.astype(raw.dtype)
+    return Modes(
+        mean, features.coordinates(noise), scatter, sample_mean, len(blocks.firsts), blocks.rows
+    )
+
+
+def spectral_modes(blocks: Blocks, rows: int) -> Modes:
+    """A group of one coordinate for each channel and frequency, with no sample."""
+    # Windows overlap, which the faster half of their cosines would feel.
+    count = min(
+        _MOST_SPECTRAL_MODES, len(blocks) - 1, max(blocks.rows // 2, len(blocks.firsts) - 1)
+    )
+    mean, noise = _mean_and_noise(blocks.holding(blocks.values.reshape(len(blocks), -1)), count)
+    mean, noise = mean[:, None], noise.T[:, :, None]
+    return Modes(mean, noise, noise[:, :0], mean, len(blocks.firsts), rows)
+
+
+def _mean_and_noise(blocks: Blocks, count: int) -> tuple[Array, Array]:
     """Differences between runs come first, then the runs' own cosines by frequency."""
     totals = blocks.merged(blocks.firsts)
     shares = totals.counts / blocks.rows
     rows = [contrasts(totals.means, shares)]
-    if len(totals) <= MOST_MODES:
+    if len(totals) <= count:
         within = [
             np.sqrt(share)
-            * cosines(blocks.of_run(run), _LEAST_COSINES_PER_RUN + int(MOST_MODES * share))
+            * cosines(blocks.of_run(run), _LEAST_COSINES_PER_RUN + int(count * share))
             for run, share in zip(totals.runs, shares, strict=True)
         ]
         frequencies = [
             np.arange(1, len(own) + 1) / share for own, share in zip(within, shares, strict=True)
         ]
         rows.append(np.vstack(within)[np.argsort(np.concatenate(frequencies), kind="stable")])
-    raw = features.raw(sample)
-    sampled = raw.mean(axis=0, dtype=float)
-    mean, sample_mean = features.coordinates(np.array([shares @ totals.means, sampled])).swapaxes(
-        0, 1
-    )
-    scatter = features.grouped(raw - sampled.astype(raw.dtype)) @ features.bases.astype(raw.dtype)
-    noise = features.coordinates(np.vstack(rows)[:MOST_MODES])
-    return Modes(mean, noise, scatter, sample_mean, len(totals), blocks.rows)
+    return shares @ totals.means, np.vstack(rows)[:count]
 
 
 def cosines(run: Blocks, count: int) -> Array:

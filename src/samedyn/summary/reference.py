@@ -7,7 +7,9 @@ from functools import cached_property
 from samedyn.arguments import Array
 from samedyn.embedding import Embedding
 from samedyn.embedding.features import Features, Nystrom
+from samedyn.engine.blocks import Reducer
 from samedyn.summary.moments import ChannelMoments
+from samedyn.summary.spectra import Spectra
 
 DISTANCE, JOINT, CHANNELS = "distance", "joint", "channels"
 
@@ -19,6 +21,7 @@ class Reference:
     embedding: Embedding
     moments: ChannelMoments
     joint: Array = field(repr=False)
+    spectra: tuple[Spectra, ...] = ()
 
     @property
     def channels(self) -> Sequence[str]:
@@ -30,7 +33,7 @@ class Reference:
 
     @cached_property
     def features(self) -> dict[str, Features]:
-        """What is summed, by name. The distance has sums of its own only where it needs them."""
+        """Of single rows, by name. The distance has sums of its own only where it needs them."""
         features: dict[str, Features] = {CHANNELS: self.moments}
         if self.joint.any():
             features[JOINT] = Nystrom(self.embedding, self.joint)
@@ -39,6 +42,11 @@ class Reference:
                 replace(self.embedding, kernels=self.embedding.kernels[:1])
             )
         return features
+
+    @property
+    def reducers(self) -> dict[str, Reducer]:
+        """All that the pass over the rows sums, by name."""
+        return {**self.features, **{each.name: each for each in self.spectra}}
 
     @property
     def for_distance(self) -> str:

@@ -14,7 +14,7 @@ from samedyn.engine.blocks import Blocks, sweep
 from samedyn.engine.extremes import PEAK, TOTAL, Extremes
 from samedyn.recording import Recording
 from samedyn.summary.glance import Run, Sample
-from samedyn.summary.modes import Modes, slow_modes
+from samedyn.summary.modes import Modes, slow_modes, spectral_modes
 from samedyn.summary.reference import CHANNELS, Reference
 
 _BLOCKS_PER_GROUP = 2048  # coarser blocks alias fast oscillations into the slow cosines
@@ -55,11 +55,12 @@ class Summary:
         return self.extremes.holding(self.extremes.values[..., TOTAL])
 
     def modes(self, name: str) -> Modes:
-        if name not in self._modes:
-            features = self.reference.features[name]
+        if name in self._modes:
+            return self._modes[name]
+        if features := self.reference.features.get(name):
             rows = self.sample.stacked[: None if name == CHANNELS else _KERNEL_SAMPLE_ROWS]
-            self._modes[name] = slow_modes(self.sums[name], features, rows)
-        return self._modes[name]
+            return self._modes.setdefault(name, slow_modes(self.sums[name], features, rows))
+        return self._modes.setdefault(name, spectral_modes(self.sums[name], self.rows))
 
     def between(self, run: int, start: int, stop: int) -> "Summary":
         """The blocks of one run that start within those rows."""
@@ -87,7 +88,7 @@ def summarise(
     """One pass over all rows of all `groups`."""
     extremes, *sums = sweep(
         [run for runs in groups.values() for run in runs],
-        [Extremes(), *reference.features.values()],
+        [Extremes(), *reference.reducers.values()],
         [count for runs in groups.values() for count in _block_counts(runs)],
     )
 
@@ -103,7 +104,7 @@ def summarise(
             [Run.of(run) for run in runs],
             sample,
             own(extremes, *span),
-            {key: own(blocks, *span) for key, blocks in zip(reference.features, sums, strict=True)},
+            {key: own(blocks, *span) for key, blocks in zip(reference.reducers, sums, strict=True)},
         )
         for (name, runs), sample, span in zip(groups.items(), samples, spans, strict=True)
     ]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from samedyn.checks.finding import Finding
 from samedyn.checks.pace import LEAST_ROWS, LEAST_WORTH
 from samedyn.phrases import channel_listing, rounded
+from samedyn.wording.bands import spectral_change
 from samedyn.wording.units import deviations, span, subject, values
 
 
@@ -17,6 +18,11 @@ def worded(finding: Finding, other: str) -> Finding:
 def sentence(alike: Sequence[Finding], other: str) -> str:
     """For one finding, or for several of a kind in `SHARED`, which are said in one breath."""
     first = alike[0]
+    if first.band:
+        return (
+            f"From {other} to {first.group}, in {subject(first.channel)}: "
+            f"{spectral_change(first, first.band)}."
+        )
     if first.rows is not None:
         return _of_some_rows(first, first.rows, other)
     if first.before is not None:
@@ -61,6 +67,8 @@ def change(found: Finding) -> str:
 
 def aspect(found: Finding, other: str) -> str:
     """A few words on one way in which a channel differs."""
+    if found.band:
+        return spectral_change(found, found.band)
     if found.kind == "shape" or found.before is None or found.after is None:
         return {"freeze": "freezes", "faint": "flat in one run"}.get(
             found.kind, "shape of the distribution"

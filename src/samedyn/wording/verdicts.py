@@ -91,7 +91,9 @@ class Account:
             if found.consequence == Consequence.EVIDENCE and found.channel and not found.partner:
                 words[found.channel].append(aspect(found, other_side(found)))
         return dict(
-            [(name, ", ".join(own)) for name, own in words.items() if own][:_MOST_DESCRIBED]
+            [(name, "; ".join(own[:_MOST_OF_A_KIND])) for name, own in words.items() if own][
+                :_MOST_DESCRIBED
+            ]
         )
 
     @property
