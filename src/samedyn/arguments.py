@@ -1,6 +1,6 @@
 """Types and checks for the arguments that the public functions share."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 from samedyn.errors import InputError
 
 Array: TypeAlias = NDArray[Any]
-Seed: TypeAlias = "int | np.random.Generator | None"
+Seed: TypeAlias = """(
+    int | Sequence[int] | Array | np.random.Generator | np.random.BitGenerator
+    | np.random.SeedSequence | np.random.RandomState | None
+)"""
 
 # Squares of differences must stay finite.
 LARGEST_VALUE = 1e150
@@ -18,13 +21,20 @@ LARGEST_VALUE = 1e150
 
 def integer_seed(rng: Seed) -> int:
     """A seed that repeats the call, whatever form the randomness was given in."""
-    if rng is None or isinstance(rng, np.random.Generator):
-        return int(np.random.default_rng(rng).integers(2**32))
-    return whole_number("rng (the seed)", rng, least=0)
+    random = generator(rng)
+    return int(rng) if isinstance(rng, Integral) else int(random.integers(2**32))
 
 
 def generator(rng: Seed) -> np.random.Generator:
-    return rng if isinstance(rng, np.random.Generator) else np.random.default_rng(integer_seed(rng))
+    if isinstance(rng, np.random.RandomState):  # `default_rng` takes one only from NumPy 2.2 on
+        return np.random.Generator(rng._bit_generator)
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(
+            "rng (the seed) must be a whole number of at least 0, or anything else that "
+            f"numpy.random.default_rng takes; not {rng!r}."
+        ) from None
 
 
 def whole_number(name: str, value: object, least: int = 1) -> int:

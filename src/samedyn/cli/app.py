@@ -1,33 +1,12 @@
-"""The commands, and how the program ends."""
+"""The commands."""
 
-import os
-import sys
-import warnings
-from collections.abc import Callable
-from functools import wraps
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import samedyn
 from samedyn.cli import classify, compare, distances, inspect, mixing, simulate
-from samedyn.cli.reading import with_reading_options
-from samedyn.errors import InputError
-
-
-def _quiet_on_a_closed_pipe(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer would exit 1, which means `different` here."""
-
-    @wraps(command)
-    def wrapper(**values: Any) -> None:
-        try:
-            command(**values)
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            raise typer.Exit(141) from None
-
-    return wrapper
-
+from samedyn.cli.reading import with_shared_options
 
 app = typer.Typer(
     add_completion=False,
@@ -42,9 +21,9 @@ for command in (
     distances.distances,
     classify.classify,
     inspect.inspect,
+    simulate.simulate,
 ):
-    app.command()(_quiet_on_a_closed_pipe(with_reading_options(command)))
-app.command()(_quiet_on_a_closed_pipe(simulate.simulate))
+    app.command()(with_shared_options(command))
 
 
 def _version(wanted: bool) -> None:
@@ -61,29 +40,5 @@ def _root(
 ) -> None:
     """Do these recordings come from the same dynamical system?
 
-    Exits 0 when the analysis ran and 2 on bad input.
+    Exits 0 when the analysis ran, 2 on bad input and 70 on an internal error.
     """
-
-
-def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="replace")
-    try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _complain("Warning", message)
-            app(prog_name="samedyn")
-    except (InputError, MemoryError) as error:
-        _complain(
-            "Error",
-            error if isinstance(error, InputError) else "This machine's memory is too small.",
-        )
-        sys.exit(2)
-    except KeyboardInterrupt:
-        sys.exit(130)
-
-
-def _complain(kind: str, message: object) -> None:
-    from samedyn.phrases import printable
-
-    print(f"{kind}: {printable(str(message))}", file=sys.stderr)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import samedyn as sd
-from samedyn.cli.reading import Json, Reading, Scheduler, Seed, text_option
+from samedyn.cli.reading import Json, Matching, Reading, Scheduler, Seed, text_option
 
 _MOST_FOLDS = 10
 
@@ -27,6 +27,7 @@ def classify(
     lag: Annotated[
         int | None, text_option("For 'nearest': keep rows this far apart.", "ROWS")
     ] = None,
+    matching: Matching,
     reading: Reading,
     scheduler: Scheduler = None,
     seed: Seed = 0,
@@ -48,7 +49,9 @@ def classify(
             (run, each) for each in examples for run in sd.read_runs(each.path, **reading.options())
         ]
         unknown = sd.read_runs(new, **reading.options()) if new else []
-        runs, labels = [run for run, _ in known], [each.label for _, each in known]
+        matched = matching.apply([*(run for run, _ in known), *unknown], dynamics=dynamics)
+        runs, unknown = matched[: len(known)], matched[len(known) :]
+        labels = [each.label for _, each in known]
         if unknown:
             content = {"predictions": _predictions(model, runs, labels, unknown)}
         else:

@@ -11,6 +11,7 @@ from samedyn.cli.reading import (
     Dynamics,
     Force,
     Json,
+    Matching,
     Reading,
     Scheduler,
     Seed,
@@ -35,6 +36,7 @@ def distances(
             min=1, help="How many clusters to form [default: the clearest].", show_default=False
         ),
     ] = None,
+    matching: Matching,
     reading: Reading,
     csv: Annotated[Path | None, text_option("Write the matrix as CSV.", "FILE")] = None,
     plot: Annotated[
@@ -62,6 +64,7 @@ def distances(
             raise sd.InputError("--csv and --plot name the same file.")
     with terminal.working(scheduler):
         runs = sd.read_runs(sources, **reading.options())
+        runs = matching.apply(runs, dynamics=dynamics or bool(delays))
         if len(runs) < 2:
             raise sd.InputError("Distances need at least two recordings.")
         matrix = sd.distances(runs, dynamics=parse_delays(delays) or dynamics, lag=lag, rng=seed)

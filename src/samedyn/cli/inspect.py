@@ -5,12 +5,13 @@ from typing import Annotated
 from typer import Argument
 
 import samedyn as sd
-from samedyn.cli.reading import Json, Reading
+from samedyn.cli.reading import Json, Matching, Reading
 
 
 def inspect(
     sources: Annotated[list[str], Argument(help="Files, folders or patterns.")],
     *,
+    matching: Matching,
     reading: Reading,
     json: Json = False,
 ) -> None:
@@ -21,6 +22,8 @@ def inspect(
 
     with terminal.working():
         runs = sd.read_runs(sources, **reading.options())
+        if matching.common or matching.resample:
+            runs = matching.apply(runs, dynamics=False)
     if json:
         described = [
             {

@@ -1,14 +1,17 @@
 """The options that say how to read files, which most commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import wraps
 from inspect import Parameter, signature
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from samedyn.errors import InputError
+
+if TYPE_CHECKING:
+    from samedyn.recording import Recording
 
 
 def text_option(help: str, metavar: str) -> Any:
@@ -81,23 +84,48 @@ class Reading:
         )
 
 
-def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows the command's `reading` parameter to Typer as the fields of `Reading`."""
-    shared = [
-        Parameter(field.name, Parameter.KEYWORD_ONLY, default=field.default, annotation=field.type)
-        for field in fields(Reading)
-    ]
+@dataclass(frozen=True)
+class Matching:
+    common: Annotated[bool, Option("--common", help="Keep the channels that all files have.")] = (
+        False
+    )
+    resample: Annotated[bool, Option("--resample", help="Bring all rates to the slowest.")] = False
+
+    def apply(self, runs: "Sequence[Recording]", *, dynamics: bool) -> "list[Recording]":
+        """Runs that can be set side by side. What that took is in their notes."""
+        from samedyn.recording.matching import reconciled
+
+        return reconciled(runs, common=self.common, resample=self.resample, dynamics=dynamics)
+
+
+def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows a parameter of type `Reading` or `Matching` to Typer as that class's fields."""
+    own = signature(command).parameters
+    bundles = {name: p.annotation for name, p in own.items() if p.annotation in (Reading, Matching)}
     parameters = [
         shown
-        for parameter in signature(command).parameters.values()
-        for shown in (shared if parameter.name == "reading" else [parameter])
+        for name, parameter in own.items()
+        for shown in (_as_parameters(bundles[name]) if name in bundles else [parameter])
     ]
 
     @wraps(command)
     def wrapper(**values: Any) -> None:
-        reading = Reading(**{parameter.name: values.pop(parameter.name) for parameter in shared})
-        command(reading=reading, **values)
+        from samedyn.io.streams import streams_kept
+
+        for name, bundle in bundles.items():
+            values[name] = bundle(
+                **{field.name: values.pop(field.name) for field in fields(bundle)}
+            )
+        with streams_kept():
+            command(**values)
 
     wrapper.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return wrapper
+
+
+def _as_parameters(bundle: Any) -> list[Parameter]:
+    return [
+        Parameter(field.name, Parameter.KEYWORD_ONLY, default=field.default, annotation=field.type)
+        for field in fields(bundle)
+    ]

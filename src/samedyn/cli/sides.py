@@ -7,9 +7,10 @@ from typing import Any
 
 from samedyn.errors import InputError
 from samedyn.io.read import read_groups, read_runs
+from samedyn.io.streams import name_of
 from samedyn.phrases import listing
 from samedyn.recording import Recording
-from samedyn.recording.matching import match_channels
+from samedyn.recording.matching import reconciled
 from samedyn.recording.views import with_channels
 
 Runs = list[Recording]
@@ -50,11 +51,12 @@ def by_label(
 
 
 def _described(source: str, options: dict[str, Any]) -> str:
-    return source + "".join(f", {key} {options[key]}" for key in ("select", "rows") if options[key])
+    name = name_of(Path(source)) if source == "-" else source
+    return name + "".join(f", {key} {options[key]}" for key in ("select", "rows") if options[key])
 
 
-def pair_columns(x: Runs, y: Runs) -> tuple[Runs, Runs]:
-    (x, _), (y, _) = match_channels(x), match_channels(y)
+def pair_columns(x: Runs, y: Runs, common: bool = False) -> tuple[Runs, Runs]:
+    x, y = (reconciled(side, common=common, resample=False, dynamics=False) for side in (x, y))
     left, right = x[0].channels, y[0].channels
     if len(left) != len(right):
         raise InputError(

@@ -3,22 +3,27 @@
 import bz2
 import gzip
 import lzma
+import re
 import zipfile
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, Any
 
 from samedyn.errors import InputError
+from samedyn.io.streams import name_of, opened
 
 MOST_BYTES = 2**30
-_PART_BYTES = 2**26
+_PART_BYTES = 2**27
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # any bytes pass for the last, so the order decides
+_HEAD_CHARACTERS = 10_000
 
 
-def _open_only_member(path: Path, mode: str) -> IO[bytes]:
-    archive = zipfile.ZipFile(path)
+def _open_only_member(stream: IO[bytes]) -> IO[bytes]:
+    archive = zipfile.ZipFile(stream)
     members = [m for m in archive.namelist() if not m.endswith("/") and "__MACOSX" not in m]
     if len(members) != 1:
-        raise InputError(f"{path} holds {len(members)} files; unpack it and name the folder.")
+        raise ValueError(f"it holds {len(members)} files; unpack it and name the folder.")
     return archive.open(members[0])
 
 
@@ -33,8 +38,8 @@ OPENERS: dict[str, Callable[..., Any]] = {
 def require_within_limit(path: Path, size: int) -> None:
     if size > MOST_BYTES:
         raise InputError(
-            f"{path} holds more than {MOST_BYTES // 2**20:,} MiB, the limit for a format that is "
-            "read whole. Save it as .npy, HDF5 or Parquet, which are read in chunks."
+            f"{name_of(path)} holds more than {MOST_BYTES // 2**20:,} MiB, the limit for a format "
+            "that is read whole. Save it as .npy, HDF5 or Parquet, which are read in chunks."
         )
 
 
@@ -44,20 +49,43 @@ def require_archive_within_limit(path: Path) -> None:
             require_within_limit(path, sum(member.file_size for member in archive.infolist()))
 
 
+def read_bytes(path: Path) -> bytes:
+    """Unpacked, if the name says that they are packed."""
+    parts: list[bytes] = []
+    with opened(path, MOST_BYTES + 1) as packed:
+        require_within_limit(path, packed.seek(0, 2))
+        packed.seek(0)
+        with OPENERS.get(path.suffix.lower(), nullcontext)(packed) as stream:
+            while part := stream.read(_PART_BYTES):
+                parts.append(part)
+                require_within_limit(path, sum(map(len, parts)))
+    return b"".join(parts)
+
+
 def read_text(path: Path) -> str:
-    """With every kind of line end turned into a newline."""
+    return as_text(read_bytes(path), name_of(path))
+
+
+def as_text(data: bytes, name: str) -> str:
+    """With every kind of line end turned into a newline, and without padding."""
     from charset_normalizer import from_bytes
 
-    require_within_limit(path, path.stat().st_size)
-    parts: list[bytes] = []
-    with OPENERS.get(path.suffix.lower(), open)(path, "rb") as stream:
-        while part := stream.read(_PART_BYTES):
-            parts.append(part)
-            require_within_limit(path, sum(map(len, parts)))
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    decoded = from_bytes(b"".join(parts), cp_isolation=encodings, threshold=10).best()
-    if decoded is None or "\0" in (text := str(decoded)):
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    reading = min(readings, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
+    if reading is None or _is_binary(text := str(reading)):
         raise InputError(
-            f"{path} is not a text table, and its name ends in no known binary format."
+            f"{name} is not a text table in UTF-8, UTF-16 with a byte-order mark or Windows-1252, "
+            "and its name ends in no known binary format."
         )
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:
+        # Loggers pad lines and files with NUL. Within a line it stands where bytes were lost.
+        text = re.sub(r"(?m)^\0+|(?<!\0)\0++$", "", text)
+        text = re.sub(r"\0+", "\N{REPLACEMENT CHARACTER}", text)
+    return text.removesuffix("\x1a")  # the end of a file under DOS
+
+
+def _is_binary(text: str) -> bool:
+    head = text[:_HEAD_CHARACTERS]
+    return len(re.findall(r"[\x00-\x08\x0e-\x19]+(?=[^\0\r\n])", head)) > 2 + len(head) / 20

@@ -1,13 +1,13 @@
 """Training sets: sub-folders that name the classes, or a table of file, label and subject."""
 
-import csv
 from dataclasses import dataclass
 from pathlib import Path
 
 from samedyn.errors import InputError
 from samedyn.io.content import read_text
 from samedyn.io.dialect import find_delimiter, split
-from samedyn.io.sources import files_of, natural_order
+from samedyn.io.sources import explaining_failures, files_of, natural_order
+from samedyn.io.streams import STDIN
 
 
 @dataclass(frozen=True)
@@ -18,9 +18,10 @@ class Example:
 
 
 def read_examples(source: Path) -> list[Example]:
-    if not source.exists():
-        raise InputError(f"There is no file or folder {source}.")
-    examples = _from_folders(source) if source.is_dir() else _from_table(source)
+    with explaining_failures(source):
+        if source != STDIN and not source.exists():
+            raise InputError(f"There is no file or folder {source}.")
+        examples = _from_folders(source) if source.is_dir() else _from_table(source)
     if len({example.label for example in examples}) < 2:
         raise InputError(
             f"{source} names fewer than two classes. Give a folder with a sub-folder for each "
@@ -49,7 +50,9 @@ def _from_table(source: Path) -> list[Example]:
         ]
         delimiter = find_delimiter(lines)
         rows = [split(line, delimiter) for line in lines]
-    except (OSError, EOFError, csv.Error) as error:
+    except InputError:
+        raise
+    except Exception as error:  # each way of packing fails in a way of its own
         raise InputError(f"{source} cannot be read: {error}") from None
     folded = [[cell.casefold() for cell in row] for row in rows]
     start = next((index for index, row in enumerate(folded) if {"file", "label"} <= set(row)), None)

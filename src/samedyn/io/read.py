@@ -11,9 +11,11 @@ from samedyn.io.containers import READERS
 from samedyn.io.content import OPENERS, read_text
 from samedyn.io.dialect import SPACES
 from samedyn.io.sources import Source, files_of
+from samedyn.io.streams import is_stream, name_of
 from samedyn.progress import counted
 from samedyn.recording import Recording
 from samedyn.recording.assembly import assemble
+from samedyn.recording.matching import reconciled
 from samedyn.recording.table import Columns, Selection, Table
 
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": SPACES, " ": SPACES}
@@ -53,14 +55,21 @@ def read(
 
 
 def read_runs(
-    source: Source, *, run_column: str | int | None = None, **options: Any
+    source: Source,
+    *,
+    run_column: str | int | None = None,
+    common: bool = False,
+    resample: bool = False,
+    **options: Any,
 ) -> list[Recording]:
     """Read independent runs from a file, a folder, a pattern, or a list of those.
 
     One file gives several runs if it holds chains, a three-dimensional array, or a long table
-    whose `run_column` tells them apart. The other options are those of `read`.
+    whose `run_column` tells them apart. `common` keeps the channels that all runs have, and
+    `resample` brings all to the slowest rate. The other options are those of `read`.
     """
-    return _read(source, run_column=run_column, **options).get("", [])
+    groups = _read(source, run_column=run_column, common=common, resample=resample, **options)
+    return groups.get("", [])
 
 
 def read_groups(source: Source, split_by: str | int, **options: Any) -> dict[str, list[Recording]]:
@@ -77,6 +86,8 @@ def _read(
     select: str | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
+    common: bool = False,
+    resample: bool = False,
     **options: Any,
 ) -> dict[str, list[Recording]]:
     selection = Selection(**options)
@@ -91,6 +102,10 @@ def _read(
         ):
             for label, runs in assemble(table, selection).items():
                 groups.setdefault(label, []).extend(runs)
+    if groups and (common or resample):
+        runs = [run for group in groups.values() for run in group]
+        matched = iter(reconciled(runs, common=common, resample=resample, dynamics=False))
+        return {label: [next(matched) for _ in group] for label, group in groups.items()}
     return groups
 
 
@@ -105,12 +120,14 @@ def read_tables(
     try:
         if suffix in READERS and is_compressed:
             raise InputError(f"{path} is a compressed {suffix} file; unpack it first.")
+        if suffix in READERS and is_stream(path):
+            raise InputError(f"{path} is a pipe, and only text is read from one; save it first.")
         if suffix in READERS:
             tables = READERS[suffix](path, select)
         elif suffix in (".lvm", ".xvg"):
             tables = [(parse_lvm if suffix == ".lvm" else parse_xvg)(read_text(path), str(path))]
         else:
-            tables = [parse_delimited(read_text(path), str(path), delimiter, decimal)]
+            tables = [parse_delimited(read_text(path), name_of(path), delimiter, decimal)]
     except InputError:
         raise
     except ImportError as error:

@@ -3,12 +3,15 @@
 import glob
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from stat import S_ISDIR
 
 from samedyn.errors import InputError
 from samedyn.io.containers import READERS
 from samedyn.io.content import OPENERS
+from samedyn.io.streams import STDIN
 
 Source = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -16,31 +19,50 @@ _SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".asc", ".lvm", ".xvg", *RE
 
 
 def files_of(source: Source) -> list[Path]:
-    """In natural order, so that run 10 follows run 9."""
-    if not isinstance(source, str | os.PathLike):
-        return [path for item in source for path in files_of(item)]
+    """In natural order, so that run 10 follows run 9. "-" is standard input."""
+    if isinstance(source, str | os.PathLike):
+        with explaining_failures(source):
+            return [STDIN] if str(source) == "-" else sorted(_found(source), key=natural_order)
+    if not isinstance(source, Iterable) or isinstance(source, bytes) or hasattr(source, "read"):
+        raise InputError(f"A source is a path, or a list of paths; not {type(source).__name__}.")
+    return [path for item in source for path in files_of(item)]
+
+
+@contextmanager
+def explaining_failures(source: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename or source}: {error.strerror}.") from None
+
+
+def _found(source: str | os.PathLike[str]) -> list[Path]:
+    if not str(source) or "\0" in str(source):
+        raise InputError(f"There is no file or folder {source!r}.")
     path = Path(os.path.expanduser(source))
-    if os.path.isdir(path):
-        found = [entry for entry in path.iterdir() if is_recording(entry)]
-        if not found:
-            raise InputError(f"The folder {source} has no recordings directly in it.")
-    elif os.path.exists(path):
-        return [path]
-    else:
-        found = [
-            Path(name) for name in glob.glob(str(path), recursive=True) if os.path.isfile(name)
-        ]
-        if not found:
-            what = (
-                "No file matches" if set("*?[") & set(str(source)) else "There is no file or folder"
-            )
-            raise InputError(f"{what} {source}.")
-    return sorted(found, key=natural_order)
+    is_pattern = bool(set("*?[") & set(str(source)))
+    with suppress(OSError if is_pattern else FileNotFoundError):
+        mode = path.stat().st_mode
+        is_pattern = False
+        if not S_ISDIR(mode):
+            return [path.absolute() if path == STDIN else path]
+    if is_pattern:
+        names = glob.glob(str(path), recursive=True)
+        if found := [Path(name) for name in names if os.path.isfile(name)]:
+            return found
+        raise InputError(f"No file matches {source}.")
+    if not path.is_dir():
+        raise InputError(f"There is no file or folder {source}.")
+    if found := [entry for entry in path.iterdir() if is_recording(entry)]:
+        return found
+    raise InputError(f"The folder {source} has no recordings directly in it.")
 
 
 def is_recording(path: Path) -> bool:
-    is_aside = path.name.lower().startswith((".", "~$", "readme", "licen"))
-    return path.is_file() and path.suffix.lower() in _SUFFIXES and not is_aside
+    name = path.name.lower()
+    is_aside = name.startswith((".", "~$", "readme", "licen"))
+    is_colvar = re.fullmatch(r"colvar[^.]*(\.\d+)?|.+\.colvar", name) is not None
+    return not is_aside and (path.suffix.lower() in _SUFFIXES or is_colvar) and path.is_file()
 
 
 def natural_order(path: Path) -> list[str | int]:

@@ -2,50 +2,77 @@
 
 import csv
 import os
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from samedyn.errors import InputError
+from samedyn.io.streams import STDIN
+from samedyn.phrases import printable
 
 
 def require_writable(path: Path, inputs: Iterable[Path], force: bool) -> None:
     """Called before the work starts."""
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
-    if not path.exists():
-        return
-    if not path.is_file():
-        raise InputError(f"Cannot write {path}: it is not a regular file.")
-    if any(path.samefile(source) for source in inputs):
-        raise InputError(f"{path} is one of the inputs, and is never overwritten.")
-    if path.stat().st_size and not force:
-        raise InputError(f"{path} exists. Choose another name, or replace it with --force.")
+    with _explaining_failures(path):
+        if not path.parent.is_dir():
+            raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+        with suppress(FileNotFoundError):
+            existing = path.stat()
+            if not path.is_file():
+                raise InputError(f"Cannot write {path}: it is not a regular file.")
+            if any(_is_same_file(existing, source) for source in inputs):
+                raise InputError(f"{path} is one of the inputs, and is never overwritten.")
+            if existing.st_size and not force:
+                raise InputError(f"{path} exists. Choose another name, or replace it with --force.")
+        if not os.access(path.resolve().parent, os.W_OK):
+            raise InputError(f"Cannot write {path}: its folder is read-only.")
+
+
+def _is_same_file(output: os.stat_result, source: Path) -> bool:
+    try:
+        return os.path.samestat(output, os.fstat(0) if source == STDIN else source.stat())
+    except OSError:
+        return False
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """A temporary path of the same name, which becomes `path` if the block succeeds."""
+    with _explaining_failures(path):
+        target = path.resolve()
+        with TemporaryDirectory(dir=target.parent, prefix=".samedyn-") as folder:
+            temporary = Path(folder, path.name)
+            yield temporary
+            if target.exists():
+                _copy_permissions(target, temporary)
+            os.replace(temporary, target)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    owner = old.stat()
+    for user, group in ((-1, owner.st_gid), (owner.st_uid, -1)):
+        with suppress(OSError, AttributeError):  # not ours to give away, or not on this system
+            os.chown(new, user, group)
+    shutil.copymode(old, new)
+
+
+@contextmanager
+def _explaining_failures(path: Path) -> Iterator[None]:
     try:
-        with TemporaryDirectory(dir=path.resolve().parent, prefix=".samedyn-") as folder:
-            yield Path(folder, path.name)
-            os.replace(Path(folder, path.name), path.resolve())
+        yield
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    with whole_file(path) as temporary, temporary.open("w", newline="", encoding="utf-8") as stream:
+        csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, row) for row in rows)
 
-    def as_text(cell: object) -> object:
-        is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-        return f"'{cell}" if is_formula else cell
 
-    with (
-        whole_file(path) as temporary,
-        temporary.open("w", newline="", encoding="utf-8", errors="replace") as stream,
-    ):
-        csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC).writerows(
-            map(as_text, row) for row in rows
-        )
+def _inert(cell: object) -> object:
+    """Text that neither steers a terminal nor runs as a spreadsheet's formula."""
+    if not isinstance(cell, str):
+        return cell
+    return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + printable(cell)

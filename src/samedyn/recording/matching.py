@@ -5,7 +5,22 @@ from collections.abc import Sequence
 from samedyn.errors import InputError
 from samedyn.phrases import listing
 from samedyn.recording.recording import Recording, channel_key
-from samedyn.recording.views import with_channels
+from samedyn.recording.resampling import reconcile_rates
+from samedyn.recording.views import with_channels, with_notes
+
+
+def reconciled(
+    runs: Sequence[Recording], *, common: bool, resample: bool, dynamics: bool
+) -> list[Recording]:
+    """The runs with the same channels and, where it matters, one rate. Their notes say how."""
+    matched, notes = match_channels(runs, common=common)
+    if len(runs) > 1 and (resample or any(run.step for run in runs)):
+        matched, on_rates = reconcile_rates(matched, dynamics=dynamics, resample=resample)
+        notes += on_rates
+    for before, run in zip(runs, matched, strict=True):
+        if len(run) < min(2, len(before)):
+            raise InputError(f"{run.name} has one row left at the slowest rate; 2 are needed.")
+    return [with_notes(run, notes) for run in matched]
 
 
 def match_channels(
@@ -40,8 +55,9 @@ def match_channels(
             notes.append("Channels without names were paired with the others by position.")
         else:
             way_out = (
-                "Choose the same columns in both. In compare, --common (common=True) keeps the "
-                "shared ones; --columns-a and --columns-b, or plain arrays, pair them in order."
+                "Choose the same columns in both, or keep the shared ones with --common "
+                "(common=True in compare and read_runs). To pair them in order, use --columns-a "
+                "and --columns-b, or plain arrays."
             )
             raise InputError(_mismatch(owner, names, [run], way_out))
     return matched, list(dict.fromkeys(notes))

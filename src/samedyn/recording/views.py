@@ -32,6 +32,10 @@ def with_channels(
     return run._changed(channels=channels, _columns=columns, _rescaling=rescaling)
 
 
+def with_notes(run: Recording, notes: Sequence[str]) -> Recording:
+    return run._changed(notes=tuple(dict.fromkeys([*run.notes, *notes])))
+
+
 def rescaled(run: Recording, centre: Array, scale: Array) -> Recording:
     old_centre, old_scale = run._rescaling or (0.0, 1.0)
     return run._changed(_rescaling=(old_centre + centre * old_scale, old_scale * scale))
