@@ -60,16 +60,27 @@ def one_of(name: str, value: object, choices: Collection[str]) -> None:
         raise InputError(f"{name} must be one of {', '.join(choices)}; not {value!r}.")
 
 
+def as_floats(values: Any) -> Array:
+    """Rows that are known to be numbers as float64, with masked entries as NaN."""
+    array = _loaded(values)
+    if isinstance(array, np.ma.MaskedArray):
+        return np.asarray(np.ma.filled(array.astype(float), np.nan))
+    return np.asarray(array, dtype=float)
+
+
+def _loaded(values: Any) -> Array:
+    """Dask's own conversion to NumPy drops a mask."""
+    return np.asanyarray(values.compute() if hasattr(values, "numblocks") else values)
+
+
 def numbers(values: Any, name: str) -> Array:
     """`values` as float64, with masked entries as NaN."""
     try:
-        array = np.asanyarray(values)
+        array = _loaded(values)
         if array.dtype.kind in "cmMUS":
             raise TypeError(f"found {array.dtype.name}")
-        if isinstance(array, np.ma.MaskedArray):
-            return np.asarray(np.ma.filled(array.astype(float), np.nan))
-        return np.asarray(array, dtype=float)
-    except (TypeError, ValueError) as error:
+        return as_floats(array)
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be a regular array of real numbers ({error}).") from None
 
 

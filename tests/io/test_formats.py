@@ -178,3 +178,50 @@ def test_ambiguous_public_recordings_name_the_option(shared):
             sd.read(shared / name)
         assert sd.read(shared / name, **choice).values.shape == shape
     assert "--missing-value -200" in sd.read(shared / "formats/AirQualityUCI.csv").notes[-1]
+
+
+@pytest.mark.parametrize("suffix", CONTAINERS)
+def test_a_pattern_that_names_several_tables_gives_runs(suffix, tmp_path):
+    CONTAINERS[suffix](tmp_path / f"a.{suffix}", trial1=VALUES, trial2=-VALUES[:50], rest=VALUES)
+    assert [len(run) for run in sd.read_runs(tmp_path / f"a.{suffix}", select="trial*")] == [
+        200,
+        50,
+    ]
+
+
+def test_a_clock_joins_a_matrix(tmp_path):
+    savemat(tmp_path / "a.mat", {"t": np.arange(200) / 4, "X": VALUES})
+    found = sd.read(tmp_path / "a.mat", select="t,X")
+    assert (found.channels, found.step) == (("X[1]", "X[2]", "X[3]"), 0.25)
+
+
+FAULTS = {
+    "posterior_trial.nc": ({}, (200, 6), None),
+    "filtered.parquet": ({}, (119, 2), None),
+    "default_fill.nc": ({"missing": "split"}, (190, 2), 1),
+    "noleap.nc": ({}, (200, 2), 86400),
+    "header_break.xlsx": ({}, (200, 2), 0.1),
+    "open_quote.csv": ({}, (1000, 2), None),
+    "microseconds.xvg": ({}, (200, 1), 1e-9),
+    "projection.xvg": ({}, (200, 2), None),
+    "comment.lvm": ({}, (1000, 2), 0.01),
+    "vector_field.npy": ({}, (200, 4), None),
+    "colvar_set.dat": ({}, (60, 3), 5e-13),
+    "keyed_preamble.txt": ({}, (60, 2), 0.2),
+    "stray_nul.txt": ({}, (60, 2), 2),
+    "prefixed_timestamp.csv": ({}, (200, 1), 0.02),
+    "date_serial.csv": ({}, (40, 3), 60),
+    "past_24h.csv": ({}, (200, 1), 900),
+    "clocks_go_back.csv": ({}, (60, 1), 600),
+    "two_rates.csv": ({"columns": "slow"}, (120, 1), 0.05),
+    "two_signals.edf": ({}, (150, 2), 0.02),
+    "steps_first_a.npy": ({"axes": "time,runs,channels"}, (150, 3), None),
+}
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_files_that_were_once_misread(name, shared):
+    options, shape, step = FAULTS[name]
+    found = sd.read_runs(shared / "faults" / name, **options)[0]
+    assert (found.values.shape, found.breaks) == (shape, ())
+    assert found.step == (step and pytest.approx(step, rel=1e-6, abs=0))

@@ -119,3 +119,16 @@ def test_a_users_function_is_checked(rng):
         sd.mmd2(x, y, kernel=lambda a, b: -a @ b.T)
     with pytest.raises(sd.InputError, match="shape"):
         sd.mmd2(x, y, kernel=lambda a, b: 1.0)
+
+
+@pytest.mark.parametrize("name", ["Gaussian", "Laplace", "Matern", "Sinc", "BSpline", "Periodic"])
+@pytest.mark.parametrize("bandwidth", [1e-200, 1e-150, 1e-30, 1e150, 1e200])
+def test_an_extreme_bandwidth_works_or_is_refused(name, bandwidth, rng):
+    x, y = rng.normal(size=(2, 30, 2))
+    try:
+        kernel = getattr(sd.kernels, name)(bandwidth)
+    except sd.InputError as error:
+        assert "rescale" in str(error) and bandwidth in (1e-200, 1e200)
+    else:
+        expected = 2 / 30 if bandwidth < 1 else 0
+        assert sd.mmd2(x, y, kernel=kernel, estimator="biased") == pytest.approx(expected, abs=1e-9)

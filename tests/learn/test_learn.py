@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.cluster import AgglomerativeClustering
@@ -9,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import get_tags
 
 import samedyn as sd
 from benchmarks import processes
@@ -94,3 +96,22 @@ def test_bad_collections_are_explained(recordings):
         sd.distances(np.zeros((5, 100)))
     with pytest.raises(sd.InputError, match="do not match"):
         MeanEmbedding().fit(recordings).transform([np.zeros((50, 2))])
+
+
+@pytest.mark.parametrize("odd", [None, np.nan, pd.NA])
+@pytest.mark.parametrize("labels", [LABELS.tolist(), [0, 1] * 8])
+def test_a_missing_label_is_named(recordings, labels, odd):
+    with pytest.raises(sd.InputError, match="Recording 15 has no label"):
+        MMDClassifier(n_landmarks=8, dynamics=False).fit(recordings, [*labels[:15], odd])
+
+
+@pytest.mark.parametrize("kind", [MeanEmbedding, MMDClassifier, NoveltyDetector])
+def test_the_tags_are_true(kind, rng):
+    model, runs = kind(n_landmarks=8, dynamics=False), rng.normal(size=(20, 30, 2))
+    tags = get_tags(model)
+    assert tags.input_tags.three_d_array and model.fit(runs, [0, 1] * 10) is model
+    assert not tags.input_tags.two_d_array and not tags.input_tags.allow_nan
+    for refused in (runs[:, :, 0], runs * np.nan):
+        with pytest.raises(sd.InputError):
+            model.fit(refused, [0, 1] * 10)
+    assert not tags.non_deterministic and get_tags(kind(random_state=None)).non_deterministic

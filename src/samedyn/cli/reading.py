@@ -47,7 +47,12 @@ class Reading:
     rows: Annotated[str | None, text_option("A Python slice of the data rows.", "START:STOP")] = (
         None
     )
-    select: Annotated[str | None, text_option("The array, group or sheet to read.", "NAME")] = None
+    select: Annotated[str | None, text_option("The arrays, groups or sheets to read.", "A,B*")] = (
+        None
+    )
+    axes: Annotated[
+        str | None, text_option("The order of a three-dimensional array.", "time,runs,channels")
+    ] = None
     run_column: Annotated[
         str | None, text_option("The column that tells the runs of a long table apart.", "NAME")
     ] = None
@@ -71,6 +76,14 @@ class Reading:
     ] = None
     delimiter: Annotated[str | None, text_option("One character, 'tab' or 'space'.", "CHAR")] = None
     decimal: Annotated[str | None, text_option("The decimal mark.", ".|,")] = None
+    header: Annotated[
+        bool | None,
+        Option(
+            "--header/--no-header",
+            help="Whether a first row of numbers names the columns.",
+            show_default=False,
+        ),
+    ] = None
 
     def options(self, **overrides: Any) -> dict[str, Any]:
         """For `read_runs`, with those of `overrides` that are given."""

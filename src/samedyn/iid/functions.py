@@ -1,17 +1,19 @@
 """The functions that reach a kernel statistic: witnesses, and those of COCO."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from samedyn.arguments import Array, points, whole_number
+from samedyn.arguments import Array, whole_number
 from samedyn.engine.gram import Gram
 from samedyn.engine.pairs import kernel_product
 from samedyn.errors import InputError
 from samedyn.iid.hsic import dhsic, joint_samples
-from samedyn.iid.mmd import quadratic_estimate, two_samples
+from samedyn.iid.mmd import quadratic_estimate
 from samedyn.kernels import Kernel, TensorProduct
+from samedyn.kernels.algebraic import as_kernel
+from samedyn.recording.samples import Names, named_points, points_like, two_samples_of
 
 _MOST_COCO_ROWS = 4000
 
@@ -23,18 +25,27 @@ class Expansion:
     kernel: Kernel
     centres: Array = field(repr=False)
     weights: Array = field(repr=False)
+    channels: Names = None
 
     def __call__(self, at: Any) -> Array:
-        rows = _rows_like(at, self.centres)
+        rows = _rows_like(at, self)
         return kernel_product(self.kernel, rows, self.centres, self.weights[:, None])[:, 0]
 
 
-def _rows_like(at: Any, centres: Array) -> Array:
+def _rows_like(at: Any, function: Expansion) -> Array:
     """A lone number, or a lone row of several columns, is one row."""
-    is_one_row = np.ndim(at) == 0 or (np.ndim(at) == 1 and centres.shape[1] > 1)
-    rows = points([at] if is_one_row else at, "The points")
-    if rows.shape[1] != centres.shape[1]:
-        raise InputError(f"The points need {centres.shape[1]} columns, not {rows.shape[1]}.")
+    columns = function.centres.shape[1]
+    if hasattr(at, "to_frame") and set(function.channels or "?") <= set(getattr(at, "index", ())):
+        at = at.to_frame().T  # one row of a pandas frame
+    rows = points_like(
+        [at] if np.isscalar(at) or getattr(at, "shape", 1) == () else at,
+        "The points",
+        function.channels,
+    )
+    if rows.shape[1] == 1 < columns and np.ndim(at) == 1:
+        rows = rows.T
+    if rows.shape[1] != columns:
+        raise InputError(f"The points need {columns} columns, not {rows.shape[1]}.")
     return rows
 
 
@@ -44,10 +55,11 @@ def witness(x: Any, y: Any, *, kernel: object = None, normalize: bool = True) ->
     It is positive where `x` is denser. `normalize=False` gives the plain difference of the
     two mean embeddings.
     """
-    x, y, fitted = two_samples(x, y, kernel, 1)
+    x, y, channels = two_samples_of(x, y)
+    fitted = as_kernel(kernel).fit(np.vstack([x, y]))
     weights = np.append(np.full(len(x), 1 / len(x)), np.full(len(y), -1 / len(y)))
     norm = _norm(quadratic_estimate(x, y, fitted, "biased")) if normalize else 1
-    return Expansion(fitted, np.vstack([x, y]), weights / norm)
+    return Expansion(fitted, np.vstack([x, y]), weights / norm, channels)
 
 
 def _norm(squared: float) -> float:
@@ -63,7 +75,7 @@ class DependenceWitness:
     norm: float
 
     def __call__(self, x: Any, y: Any) -> Array:
-        rows = [_rows_like(at, own.centres) for at, own in zip((x, y), self.marginals, strict=True)]
+        rows = [_rows_like(at, own) for at, own in zip((x, y), self.marginals, strict=True)]
         if len(rows[0]) != len(rows[1]):
             raise InputError("The witness takes as many points of x as of y.")
         apart = self.marginals[0](rows[0]) * self.marginals[1](rows[1])
@@ -72,10 +84,11 @@ class DependenceWitness:
 
 def hsic_witness(x: Any, y: Any, *, kernel: object = None) -> DependenceWitness:
     """The function of unit norm that best tells the joint law from the product of its margins."""
-    (x, y), (first, second) = joint_samples([x, y], kernel)
+    (x, of_x), (y, of_y) = named_points(x, "x"), named_points(y, "y")
+    _, (first, second) = joint_samples([x, y], kernel)
     mean = np.full(len(x), 1 / len(x))
     product = TensorProduct([first, second], [x.shape[1], y.shape[1]])
-    marginals = Expansion(first, x, mean), Expansion(second, y, mean)
+    marginals = Expansion(first, x, mean, of_x), Expansion(second, y, mean, of_y)
     norm = _norm(dhsic([x, y], kernel=(first, second)))
     return DependenceWitness(Expansion(product, np.hstack([x, y]), mean), marginals, norm)
 
@@ -98,7 +111,7 @@ class Coco:
             raise InputError(
                 f"There are {len(self.values)} values, so index {index} has no functions."
             )
-        f, g = (Expansion(e.kernel, e.centres, e.weights[:, index]) for e in (self._f, self._g))
+        f, g = (replace(e, weights=e.weights[:, index]) for e in (self._f, self._g))
         return f, g
 
     @property
@@ -112,11 +125,12 @@ class Coco:
 
 def coco(x: Any, y: Any, *, kernel: object = None) -> Coco:
     """The largest covariance of f(x) and g(y) over smooth f and g. `kernel` may be a pair."""
+    (x, of_x), (y, of_y) = named_points(x, "x"), named_points(y, "y")
     samples, kernels = joint_samples([x, y], kernel)
     (left, to_left), (right, to_right) = map(_principal_features, kernels, samples)
     u, values, vt = np.linalg.svd(left.T @ right / len(left), full_matrices=False)
-    f = Expansion(kernels[0], samples[0], to_left @ u)
-    return Coco(values, float(values[0]), f, Expansion(kernels[1], samples[1], to_right @ vt.T))
+    f = Expansion(kernels[0], x, to_left @ u, of_x)
+    return Coco(values, float(values[0]), f, Expansion(kernels[1], y, to_right @ vt.T, of_y))
 
 
 def _principal_features(kernel: Kernel, sample: Array) -> tuple[Array, Array]:

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from samedyn.arguments import Array, one_of, points
+from samedyn.arguments import Array, one_of
 from samedyn.engine.pairs import joint_row_sums, paired_values
 from samedyn.errors import InputError
 from samedyn.kernels import Kernel
 from samedyn.kernels.algebraic import as_kernel
+from samedyn.recording.samples import named_points
 
 
 def joint_samples(
@@ -20,7 +21,9 @@ def joint_samples(
     if len(samples) < 2:
         raise InputError("Dependence needs at least two variables.")
     names = "xy" if len(samples) == 2 else [f"samples[{index}]" for index in range(len(samples))]
-    arrays = [points(sample, name, least) for sample, name in zip(samples, names, strict=True)]
+    arrays = [
+        named_points(sample, name, least)[0] for sample, name in zip(samples, names, strict=True)
+    ]
     if len(lengths := {len(array) for array in arrays}) > 1:
         raise InputError(
             f"The variables are observed together, so they need one length, not {sorted(lengths)}."

@@ -5,24 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from samedyn.arguments import Array, Seed, generator, one_of, points, whole_number
+from samedyn.arguments import Array, Seed, generator, one_of, whole_number
 from samedyn.engine.pairs import kernel_product, paired_values, quadratic_forms, require_feasible
 from samedyn.errors import InputError
 from samedyn.kernels import Kernel
 from samedyn.kernels.algebraic import as_kernel
 from samedyn.kernels.stationary import Stationary
+from samedyn.recording.samples import two_samples_of
 
 _ESTIMATORS = ("biased", "unbiased", "u-statistic", "linear", "block")
 
 
 def two_samples(x: Any, y: Any, kernel: object, least: int = 2) -> tuple[Array, Array, Kernel]:
     """Checked samples, and the kernel fitted to their pooled rows."""
-    names, others = (list(getattr(side, "columns", [])) for side in (x, y))
-    if names != others and set(names) == set(others):
-        y = y[names]
-    left, right = points(x, "x", least), points(y, "y", least)
-    if left.shape[1] != right.shape[1]:
-        raise InputError(f"x has {left.shape[1]} columns and y has {right.shape[1]}.")
+    left, right, _ = two_samples_of(x, y, least)
     return left, right, as_kernel(kernel).fit(np.vstack([left, right]))
 
 

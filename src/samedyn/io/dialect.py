@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from samedyn.errors import InputError
 
 SPACES = r"\s+"
+_TELLING_CHARACTERS = 5000
 _GROUP = "[.,' \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}]"
 NUMBER = re.compile(
     rf"[-+\N{{MINUS SIGN}}]?((\d+|\d{{1,3}}({_GROUP}\d{{3}})+)([.,]\d*)?|[.,]\d+)([ed][-+]?\d+)?"
@@ -35,7 +36,8 @@ def split(line: str, delimiter: str) -> list[str]:
 
 def find_delimiter(lines: Sequence[str]) -> str:
     """From lines that are past any preamble."""
-    body = [re.sub(r'"[^"]*"', "0", line) for line in lines]
+    starts = (line[:_TELLING_CHARACTERS].rstrip("-+eE") for line in lines)
+    body = [re.sub(r'"[^"]*"', "0", line) for line in starts]
 
     def is_in_most(pattern: str) -> bool:
         return sum(bool(re.search(pattern, line)) for line in body) > len(body) / 2

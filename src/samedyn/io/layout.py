@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from samedyn.io.dialect import NUMBER
+from samedyn.recording.cells import is_missing
+from samedyn.recording.units import seconds_in
 
 Row = Sequence[str]
 
-MISSING = ["", "na", "n/a", "nan", "-nan", "null", "none", "#n/a", "<na>"]
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[-%1]|.*[°²³/^].*|[munpkMGµ]?(s|m|g|V|A|N|W|J|Pa|Hz|K|T|l|L|Nm|bar|rad|Ohm)|"
     r"sec|seconds|min|h|deg|degC|C|F|rpm|psi|ppm|dB|a\.?u\.?|units?|counts?|volts?"
@@ -18,11 +19,11 @@ _UNIT = re.compile(
 class Layout:
     """Judged from the first `rows` of a file and some from its `body`, split into cells."""
 
-    def __init__(self, rows: Sequence[Row], body: Sequence[Row]) -> None:
-        self.rows = rows
+    def __init__(self, rows: Sequence[Row], body: Sequence[Row], has_header: bool | None) -> None:
+        self.rows, self.has_header = rows, has_header
         self.width = Counter(map(len, body)).most_common(1)[0][0]
         columns = [
-            [row[i] for row in body if i < len(row) and row[i].lower() not in MISSING]
+            [row[i] for row in body if i < len(row) and not is_missing(row[i])]
             for i in range(self.width)
         ]
         self.filled = [i for i, cells in enumerate(columns) if cells]
@@ -37,7 +38,7 @@ class Layout:
         cells = {
             i: row[i]
             for i in {*self.numeric, *self.dated}
-            if i < len(row) and row[i].lower() not in MISSING
+            if i < len(row) and not is_missing(row[i])
         }
         numbers = sum(bool(NUMBER.fullmatch(cells.get(i, ""))) for i in self.numeric)
         words = [
@@ -50,7 +51,7 @@ class Layout:
 
     def is_data(self, row: Row) -> bool:
         numbers, words = self._count(row)
-        is_marked_missing = any(cell and cell.lower() in MISSING for cell in row)
+        is_marked_missing = any(cell and is_missing(cell) for cell in row)
         return numbers > words or (
             not words
             and len(row) >= self.width
@@ -82,7 +83,7 @@ class Layout:
         cells = list(row[1:] if row and not row[0] else row)
         starts = (0,) if len(cells) < 3 else (0, 1)
         is_run = any(cells == [str(start + i) for i in range(len(cells))] for start in starts)
-        return is_run and row is self.rows[0] and not self.is_whole
+        return is_run and row is self.rows[0] and not self.is_whole and self.has_header is not False
 
     def names_every_column(self, row: Row) -> bool:
         return all(i < len(row) and row[i] for i in self.numeric if i or len(self.numeric) == 1)
@@ -136,9 +137,13 @@ def _most(cells: Sequence[str], test: Callable[[str], object]) -> bool:
     return sum(bool(test(cell)) for cell in cells) > len(cells) / 2
 
 
+def is_unit(cell: str) -> bool:
+    return bool(_UNIT.fullmatch(cell) or seconds_in(cell))
+
+
 def _are_units(row: Row) -> bool:
     cells = [cell for cell in row if cell]
-    return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) >= len(cells) > 0
+    return 2 * sum(map(is_unit, cells)) >= len(cells) > 0
 
 
 def _joined(upper: Row, lower: Row) -> list[str]:

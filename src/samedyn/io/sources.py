@@ -9,8 +9,8 @@ from pathlib import Path
 from stat import S_ISDIR
 
 from samedyn.errors import InputError
-from samedyn.io.containers import READERS
 from samedyn.io.content import OPENERS
+from samedyn.io.formats import READERS
 from samedyn.io.streams import STDIN
 
 Source = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]

@@ -11,8 +11,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from samedyn.arguments import Array, points, positive
 from samedyn.errors import InputError
+from samedyn.recording.samples import two_samples_of
 
 _MEDIAN_ROWS = 1000
+_WIDEST = 1e152
 
 
 class Kernel(ABC):
@@ -42,10 +44,7 @@ class Kernel(ABC):
         """k(x_i, y_j) for a fitted kernel and two (rows, columns) arrays."""
 
     def __call__(self, x: Any, y: Any = None) -> Array:
-        left = points(x, "x")
-        right = left if y is None else points(y, "y")
-        if left.shape[1] != right.shape[1]:
-            raise InputError(f"x has {left.shape[1]} columns and y has {right.shape[1]}.")
+        left, right, _ = two_samples_of(x, x if y is None else y)
         return self.fit(left if y is None else np.vstack([left, right])).matrix(left, right)
 
     def __add__(self, other: "Kernel") -> "Kernel":
@@ -90,8 +89,12 @@ class Scaled(Kernel):
     bandwidth: float | None = None
 
     def __post_init__(self) -> None:
-        if self.bandwidth is not None:
-            positive("bandwidth", self.bandwidth)
+        width = 1.0 if self.bandwidth is None else positive("bandwidth", self.bandwidth)
+        if not 1 / _WIDEST <= width <= _WIDEST:
+            raise InputError(
+                f"A bandwidth of {width:.3g} is outside {1 / _WIDEST:g} to {_WIDEST:g}, where its "
+                "square can be computed with. If the data has that scale, rescale it."
+            )
 
     @property
     def width(self) -> float:

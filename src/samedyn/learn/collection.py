@@ -47,6 +47,24 @@ def as_collection(
     return reconcile_rates(runs, dynamics=dynamics is not False, resample=False)[0]
 
 
+def classes_of(labels: Any, count: int) -> tuple[Array, Array]:
+    """The sorted classes, and each recording's position among them."""
+    import pandas as pd
+
+    cells = np.asarray(labels, dtype=object)  # as strings, a NaN would pass for the class "nan"
+    if cells.shape != (count,):
+        raise InputError(f"There are {count} recordings, but the labels have shape {cells.shape}.")
+    if (missing := pd.isna(cells)).any():
+        raise InputError(f"Recording {missing.argmax()} has no label; give it one or leave it out.")
+    try:
+        classes, codes = np.unique(labels, return_inverse=True)
+    except (TypeError, ValueError):
+        raise InputError("The labels must be all words or all numbers.") from None
+    if len(classes) < 2:
+        raise InputError("Classification needs recordings of at least two classes.")
+    return classes, codes
+
+
 def fit_to(
     runs: Sequence[Recording],
     delays: Sequence[int],

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from math import isqrt
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +19,14 @@ from samedyn.embedding.delays import delay_scales, resolve_delays
 from samedyn.embedding.features import Nystrom
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.errors import InputError
-from samedyn.learn.collection import LANDMARKS, as_collection, euclidean, fit_to, mean_features
+from samedyn.learn.collection import (
+    LANDMARKS,
+    as_collection,
+    classes_of,
+    euclidean,
+    fit_to,
+    mean_features,
+)
 from samedyn.learn.pairwise import exact_distances, thinned
 from samedyn.recording import Recording
 
@@ -31,6 +39,12 @@ class _Embedder(BaseEstimator):
     standardize: bool
     n_landmarks: int
     random_state: Seed
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        tags.non_deterministic = not isinstance(self.random_state, Integral)
+        return tags
 
     def _fit_embeddings(self, X: Any, *, at_all_scales: bool = False) -> list[Recording]:
         runs, rng = as_collection(X, self.dynamics), generator(self.random_state)
@@ -136,13 +150,7 @@ class MMDClassifier(ClassifierMixin, _Embedder):
         if self.lag is not None and self.rule != "nearest":
             raise InputError("lag belongs to rule='nearest'.")
         runs = self._fit_embeddings(X, at_all_scales=self.rule == "ridge")
-        if np.shape(y) != (len(runs),):
-            raise InputError(
-                f"There are {len(runs)} recordings, but the labels have shape {np.shape(y)}."
-            )
-        self.classes_, self.codes_ = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise InputError("Classification needs recordings of at least two classes.")
+        self.classes_, self.codes_ = classes_of(y, len(runs))
         if self.rule == "nearest":
             self.known_ = self._described(runs)
             return self

@@ -1,7 +1,8 @@
-"""What a time column says: the step, the gaps, and whether the rows are in order."""
+"""What a time column or a counter says: the step, the gaps, and whether the rows are in order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
 import numpy as np
 
@@ -9,8 +10,13 @@ from samedyn.arguments import Array
 from samedyn.errors import InputError
 from samedyn.phrases import listing
 from samedyn.recording.timeline import Stamps
+from samedyn.recording.times import Times
 
 _GAP_STEPS = 5.5
+_MOST_GAPS = 0.05  # as a share of the steps; beyond it the steps are simply irregular
+_HOUR = 3600.0
+_REGISTERS = (2**16, 2**24, 2**32)
+_COUNTER_CYCLES = sorted([*(2**bits for bits in range(2, 33)), *(10**n for n in range(1, 10))])
 
 
 @dataclass(frozen=True)
@@ -19,57 +25,132 @@ class Clock:
     breaks: Sequence[int] = ()
     notes: Sequence[str] = ()
     stamps: Stamps | None = None
+    is_used: bool = False
 
 
-def read_clock(times: Array, rows: Array, unit: float | None, name: str, column: str) -> Clock:
-    """`times` in units of `unit` seconds, if known; `rows` are their numbers for messages."""
-    if len(times) < 2:
-        return Clock()
-    if not np.isfinite(times).all():
-        row = rows[np.argmin(np.isfinite(times))]
+def read_clock(times: Times, rows: Array, restarts: Array, name: str, column: str) -> Clock:
+    """`rows` are the times' row numbers. At the positions `restarts`, time may start anew."""
+    if not np.isfinite(times.values).all():
+        row = rows[np.argmin(np.isfinite(times.values))]
         return Clock(notes=[f"Time column {column} has no time at row {row}, so it was not used."])
-    steps = np.diff(times)
-    if (steps < 0).any():
-        raise InputError(
-            f"{name}: time ({column}) runs backwards at row {listing(rows[1:][steps < 0], 4)}. "
-            "Sort "
-            "the rows; or, if the file holds several runs, name their column with --run-column; or "
-            f"take the rows as they stand with --exclude '{column}'."
-        )
-    if np.mean(steps == 0) > 0.2:
-        return Clock(
-            notes=[
-                f"Many rows share a time, so {column} was not used. If rows of several sensors or "
-                "runs alternate, see --split-by and --run-column."
-            ]
-        )
-    usual = np.median(steps[steps > 0])
-    is_gap = steps > _GAP_STEPS * usual
-    if np.mean(is_gap) > 0.05:
-        return Clock(
-            notes=[f"The steps of {column} are irregular; rows are taken as evenly spaced."]
-        )
-    is_regular = (steps > 0) & (steps < 1.6 * usual)
-    # Rounded time stamps make the median step wrong, but not the mean.
-    step = float(steps[is_regular].mean())
-    dropped = int((np.round(steps[~is_regular & ~is_gap & (steps > 0)] / step) - 1).sum())
-    jittered = np.count_nonzero(np.abs(steps[is_regular] - step) > 0.1 * step)
+    if len(rows) < 2:
+        return Clock(stamps=_stamps(times, rows, times.shown))
+    steps, after = np.diff(times.values), rows[1:]
+    notes, shown = list(times.notes), times.shown
+    if len(restarts) and len(steps) > len(restarts):
+        steps[restarts - 1] = np.median(np.delete(steps, restarts - 1))
+    if steps.min() < 0:
+        if (wraps := _overflows(times, steps)).any():
+            steps += wraps
+            shown = (times.values + np.append(0, np.cumsum(wraps))) * (times.unit or 1)
+            notes.append(f"{column} overflows at row {listing(after[wraps > 0], 4)}.")
+        if winter := _set_back_for_winter(times, steps):
+            steps[winter] += _HOUR
+            notes.append(f"The clock goes back an hour at row {listing(after[winter], 4)}.")
+        if steps.min() < 0:
+            raise InputError(
+                f"{name}: time ({column}) runs backwards at row {listing(after[steps < 0], 4)}. "
+                "Sort the rows; or, if the file holds several runs, name their column with "
+                f"--run-column; or take the rows as they stand with --exclude '{column}'."
+            )
+    clock = _from_steps(steps, after, times.unit, column)
+    return replace(clock, notes=[*notes, *clock.notes], stamps=_stamps(times, rows, shown))
 
-    notes = []
-    if (steps == 0).any():
-        notes.append(
-            f"The time is repeated at row {listing(rows[1:][steps == 0], 4)}; those rows were kept."
+
+def _stamps(times: Times, rows: Array, shown: Array | None) -> Stamps | None:
+    if times.unit is None:
+        return None
+    return Stamps(rows, times.values * times.unit if shown is None else shown, times.origin)
+
+
+def _from_steps(steps: Array, after: Array, unit: float | None, column: str) -> Clock:
+    shortest = steps.min()
+    if shortest > 0 and steps.max() < 1.1 * shortest:  # the usual case, without a sort
+        step, gaps, notes = float(steps.mean()), [], []
+    elif np.mean(steps == 0) > 0.2:
+        shared = (
+            f"Many rows share a time, so {column} was not used. If rows of several sensors or "
+            "runs alternate, see --split-by and --run-column."
         )
-    if is_gap.any():
-        notes.append(
-            f"Split into segments at gaps in time before row {listing(rows[1:][is_gap], 4)}."
-        )
-    if dropped:
-        notes.append(f"{dropped:,} dropped sample(s) were accepted.")
-    if jittered:
-        notes.append(f"Jitter of over 10% in {jittered:,} time step(s) was accepted.")
+        return Clock(notes=[shared])
+    else:
+        usual = np.median(steps[steps > 0])
+        is_gap = steps > _GAP_STEPS * usual
+        if np.mean(is_gap) > _MOST_GAPS:
+            uneven = f"The steps of {column} are irregular; rows are taken as evenly spaced."
+            return Clock(notes=[uneven])
+        # Rounded time stamps make the median step wrong, but not the mean.
+        is_regular = (steps > 0) & (steps < 1.6 * usual)
+        step, gaps = float(steps[is_regular].mean()), (np.flatnonzero(is_gap) + 1).tolist()
+        notes = _blemishes(steps, after, step, is_regular, is_gap)
     if unit is None:
         notes.append(
             f"Time column {column} steps by {step:.4g} in an unknown unit; --rate gives the rate."
         )
-    return Clock(unit and step * unit, (np.flatnonzero(is_gap) + 1).tolist(), notes)
+    return Clock(unit and step * unit, gaps, notes, is_used=True)
+
+
+def _blemishes(
+    steps: Array, after: Array, step: float, is_regular: Array, is_gap: Array
+) -> list[str]:
+    notes = []
+    if (steps == 0).any():
+        notes.append(
+            f"The time is repeated at row {listing(after[steps == 0], 4)}; those rows were kept."
+        )
+    if is_gap.any():
+        notes.append(f"Split into segments at gaps in time before row {listing(after[is_gap], 4)}.")
+    if dropped := int((np.round(steps[~is_regular & ~is_gap & (steps > 0)] / step) - 1).sum()):
+        notes.append(f"{dropped:,} dropped sample(s) were accepted.")
+    if jittered := np.count_nonzero(np.abs(steps[is_regular] - step) > 0.1 * step):
+        notes.append(f"Jitter of over 10% in {jittered:,} time step(s) was accepted.")
+    return notes
+
+
+def _overflows(times: Times, steps: Array) -> Array:
+    """What to add to each step at which a device's tick register starts again from zero."""
+    added, usual = np.zeros_like(steps), np.median(steps)
+    size = next((size for size in _REGISTERS if times.values.max() < size), None)
+    if size and not (times.values % 1).any():
+        added[(steps < 0) & (steps + size <= _GAP_STEPS * usual)] = size
+    return added
+
+
+def _set_back_for_winter(times: Times, steps: Array) -> list[int]:
+    """The steps at which a local clock repeats an hour of the night, in spring or autumn."""
+    if not times.is_local or times.origin is None or np.count_nonzero(steps < 0) > 100:
+        return []
+    found, usual = [], np.median(steps)
+    for at in np.flatnonzero(steps < 0).tolist():
+        moment = times.origin + timedelta(seconds=times.values[at + 1])
+        hour = moment.hour if isinstance(moment, datetime) else moment.seconds // 3600
+        is_in_season = not isinstance(moment, datetime) or moment.month in (2, 3, 4, 9, 10, 11)
+        # Two rows that merely swapped places have a long step before them.
+        fits = 0 < steps[at] + _HOUR <= 2.5 * usual and steps[max(at - 1, 0)] < 1.6 * usual
+        if fits and is_in_season and hour in (23, 0, 1, 2, 3):
+            found.append(at)
+    is_yearly = (np.diff(times.values[found]) > 300 * 24 * _HOUR).all()
+    return found if is_yearly else []
+
+
+def read_counter(counts: Array, rows: Array, column: str) -> Clock:
+    """A packet counter tells no rate, but it shows where packets were lost."""
+    steps = np.diff(counts)
+    if len(steps) < 2 or not np.isfinite(steps).all() or (usual := np.median(steps)) <= 0:
+        return Clock()
+    top = counts.max()
+    cycle = next((size for size in _COUNTER_CYCLES if top < size), np.inf)
+    # Some count from 1, and so reach the cycle's length itself.
+    cycle = top if top in _COUNTER_CYCLES and counts.min() == 1 else cycle
+    if top + _GAP_STEPS * usual >= cycle or top > 0.98 * cycle:
+        steps[steps < 0] += cycle
+    is_gap = (steps > _GAP_STEPS * usual) | (steps < -_GAP_STEPS * usual)
+    if np.mean(is_gap) > _MOST_GAPS:
+        return Clock()
+    notes = []
+    if is_gap.any():
+        where = listing(rows[1:][is_gap], 4)
+        notes.append(f"Split into segments where {column} jumps, before row {where}.")
+    if dropped := int((np.round(steps[~is_gap & (steps > usual)] / usual) - 1).sum()):
+        notes.append(f"{dropped:,} dropped sample(s) were accepted.")
+    return Clock(None, (np.flatnonzero(is_gap) + 1).tolist(), notes)

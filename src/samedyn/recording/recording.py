@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from samedyn.arguments import Array, first_unusable, numbers, positive, whole_number
+from samedyn.arguments import Array, as_floats, first_unusable, numbers, positive, whole_number
 from samedyn.errors import InputError
 from samedyn.phrases import listing
 from samedyn.recording.stored import Stored, is_dask, is_lazy
@@ -22,6 +22,7 @@ class Recording:
 
     `step` is the time between rows in seconds, where known. `breaks` are the rows at which a
     new segment starts after a gap; segments of one run are not taken to be independent.
+    A frame, or another `Recording`, brings its channel names, step and gaps with it.
     Memory-mapped, HDF5 and Dask arrays stay where they are, and are checked as they are read.
     """
 
@@ -37,13 +38,17 @@ class Recording:
         name: str = "recording",
         notes: Sequence[str] = (),
     ) -> None:
+        known = _already_named(values, name, channels)
+        if known is not None:
+            values, notes = known.values, (*known.notes, *notes)
+            channels = known.channels if channels is None else channels
         self.name = name
-        self.notes = tuple(notes)
+        self.notes: tuple[str, ...] = tuple(notes)
         self.step = None if step is None else positive("step", step)
         self._lazy = is_lazy(values)
         self._source = _as_source(values, name)
         count = _count_channels(self._source.shape, name)
-        self.channels = _checked_names(channels, count, name)
+        self.channels: tuple[str, ...] = _checked_names(channels, count, name)
         self.breaks = tuple(whole_number("breaks", row) for row in breaks)
         if any(a >= b for a, b in pairwise((*self.breaks, len(self)))):
             raise InputError(f"{name}: breaks must be rising row numbers below {len(self)}.")
@@ -53,6 +58,8 @@ class Recording:
         self._rescaling: tuple[Array, Array] | None = None
         if not self._lazy:
             self._check(self.values)
+        if known is not None:
+            self._take_time_from(known)
 
     def __len__(self) -> int:
         return int(self._source.shape[0])
@@ -66,7 +73,7 @@ class Recording:
     @property
     def values(self) -> Array:
         """All rows as a (time, channels) float64 array, loaded if they are not in memory."""
-        values = np.asarray(self._source, dtype=float)
+        values = as_floats(self._source)
         if values.ndim == 1:
             values = values[:, None]
         if self._columns is not None:
@@ -81,6 +88,14 @@ class Recording:
     def segments(self) -> list[tuple[int, int]]:
         """Start and stop of each stretch without a gap."""
         return list(pairwise((0, *self.breaks, len(self))))
+
+    def _take_time_from(self, known: "Recording") -> None:
+        self.time_column = known.time_column
+        self.breaks = tuple(sorted({*self.breaks, *known.breaks}))
+        self._origins = tuple(map(known._timeline.row_number, (0, *self.breaks)))
+        if self.step is None or (known._stamps and known._stamps.origin is not None):
+            self._stamps = known._stamps
+        self.step = self.step or known.step
 
     def _check(self, values: Array) -> None:
         if found := first_unusable(values):
@@ -100,6 +115,14 @@ class Recording:
         changed = copy(self)
         vars(changed).update(fields)
         return changed
+
+
+def _already_named(values: Any, name: str, channels: Sequence[str] | None) -> Recording | None:
+    if isinstance(values, Recording):
+        return values
+    from samedyn.recording.runs import from_frame  # late, because it builds recordings itself
+
+    return from_frame(values, name, channels)
 
 
 def _as_source(values: Any, name: str) -> Any:

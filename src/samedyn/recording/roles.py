@@ -1,78 +1,104 @@
-"""Sorting a table's columns into signals, a clock, and those that are left out."""
+"""Sorting a table's columns into signals, a clock, a counter, and those that are left out."""
 
 from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.errors import InputError
 from samedyn.phrases import listing
-from samedyn.recording import signals
-from samedyn.recording.cells import as_numbers, calendar_kind, decorated_number
-from samedyn.recording.table import Columns, NoSuchColumn, Selection, Table
+from samedyn.recording import names
+from samedyn.recording.calendar import calendar_kind
+from samedyn.recording.cells import as_numbers, decorated_number
+from samedyn.recording.table import INDEX, TIME, Columns, NoSuchColumn, Selection, Table
+from samedyn.recording.timing import best_clock
 
-_CALENDAR_PARTS = ("year", "month", "day", "hour", "minute", "second")
+DATE_PART = "part of a date"
+_DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
+_SORTING_ROWS = 100_000
 
 
 @dataclass
 class Roles:
-    """Columns by their index in the table."""
+    """Columns by their index in the table. `signals` holds their values as numbers."""
 
     signals: dict[int, Array] = field(default_factory=dict)
     clock: list[int] = field(default_factory=list)
+    counter: int | None = None
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def timers(self) -> list[int]:
+        return self.clock + ([] if self.counter is None else [self.counter])
+
+    def for_rows_of(self, table: Table) -> "Roles":
+        """The same roles in further rows of the table, as when a file grows."""
+        return replace(self, signals=signals_in(table, self.signals))
+
+
+def signals_in(table: Table, indices: Collection[int]) -> dict[int, Array]:
+    found = {index: as_numbers(table.columns[index]) for index in indices}
+    return {i: np.full(table.rows, np.nan) if v is None else v for i, v in found.items()}
 
 
 def assign_roles(
-    table: Table, selection: Selection, one_run: Array | slice, grouping: Collection[int | None]
+    table: Table, selection: Selection, one_run: Array, grouping: Collection[int | None] = ()
 ) -> Roles:
     """`one_run` are rows of a single run, in which clocks and counters run forward."""
-    wanted, (excluded, notes) = table.find(selection.columns), _excluded(table, selection.exclude)
+    wanted, (excluded, notes) = table.find(selection.columns), excluded_by(table, selection.exclude)
     clock = [] if selection.time_column is None else [table.find_one(selection.time_column)]
-    roles, reasons = Roles(clock=clock, notes=notes), {}
+    roles, reasons, one_run = Roles(notes=notes), {}, one_run[:_SORTING_ROWS]
     numbers: dict[int, Array | None] = {}
     for index, column in enumerate(table.columns):
         if index not in excluded and index not in grouping:
             numbers[index] = values = as_numbers(column)
-            reasons[index] = "time" if index in clock else _reason(table, index, values, one_run)
+            reasons[index] = TIME if index in clock else reason(table, index, values, one_run)
     for index in wanted or numbers:
         if index not in numbers:
             continue
-        name, values, reason = table.names[index], numbers[index], reasons[index]
-        if reason == "text" and (example := decorated_number(table.columns[index])):
+        name, values, why = table.label(index), numbers[index], reasons[index]
+        if why == "text" and (example := decorated_number(table.columns[index])):
             raise InputError(
                 f"{table.name}: column {name} holds cells like {example!r}, which are not plain "
                 "numbers. Save them as numbers, or leave the column out with --exclude."
             )
-        if wanted.get(index) and (values is None or reason == "empty"):
-            raise InputError(f"{table.name}: column {name} holds no numbers ({reason}).")
-        if values is not None and (reason is None or wanted.get(index)):
+        if wanted.get(index) and (values is None or why == "empty"):
+            raise InputError(f"{table.name}: column {name} holds no numbers ({why}).")
+        if values is not None and (why is None or wanted.get(index)):
             roles.signals[index] = values
     if not roles.signals:
-        found = listing(f"{table.names[i]} ({why or 'not chosen'})" for i, why in reasons.items())
+        found = listing(f"{table.label(i)} ({why or 'not chosen'})" for i, why in reasons.items())
         raise InputError(
             f"{table.name} has no column of numbers to compare" + f": {found}." * bool(found)
         )
 
-    times = [i for i, why in reasons.items() if why == "time" and i not in roles.signals]
-    roles.clock = clock or _clock(table, times)
-    left_out = [i for i in wanted or reasons if reasons.get(i) and i not in roles.signals]
-    for reason in dict.fromkeys(reasons[index] for index in left_out):
-        names = [table.names[i] or f"column {i + 1}" for i in left_out if reasons[i] == reason]
-        roles.notes.append(f"Left out ({reason}): {listing(names, 12)}.")
+    others = {index: why for index, why in reasons.items() if why and index not in roles.signals}
+    roles.clock = clock or best_clock(table, [i for i in others if others[i] == TIME], one_run)
+    counters = (i for i in others if others[i] == INDEX and i not in table.stated and table.header)
+    roles.counter = next((i for i in counters if not names.is_unnamed(table.names[i])), None)
+    left_out = [index for index in wanted or others if index in others]
+    for why in dict.fromkeys(others[index] for index in left_out):
+        labels = [table.names[i] or f"column {i + 1}" for i in left_out if others[i] == why]
+        roles.notes.append(f"Left out ({why}): {listing(labels, 12)}.")
+    roles.notes += [
+        f"{table.label(i)} cycles through {listing(cycle)}, so rows of several sensors may "
+        "alternate; see --split-by and --run-column."
+        for i in others
+        if others[i] == "text" and (cycle := _cycle(table.columns[i][one_run[:200]]))
+    ]
     return roles
 
 
-def _excluded(table: Table, items: Columns) -> tuple[set[int], list[str]]:
+def excluded_by(table: Table, items: Columns) -> tuple[set[int], list[str]]:
     """A column that this table lacks is only noted, since another file may have it."""
     with suppress(NoSuchColumn):
         return set(table.find(items)), []
     found: set[int] = set()
     notes = []
-    for item in items.split(",") if isinstance(items, str) else np.atleast_1d(items or []).tolist():
+    for item in items.split(",") if isinstance(items, str) else np.atleast_1d(items).tolist():  # type: ignore[arg-type]
         try:
             found |= set(table.find([item]))
         except NoSuchColumn:
@@ -80,40 +106,53 @@ def _excluded(table: Table, items: Columns) -> tuple[set[int], list[str]]:
     return found, notes
 
 
-def _reason(table: Table, index: int, values: Array | None, one_run: Array | slice) -> str | None:
-    """Why a column is no signal, if it is none."""
-    name, is_named = table.names[index], table.header is not None
+def reason(table: Table, index: int, values: Array | None, one_run: Array) -> str | None:
+    """Why a column is no signal, if it is none. The format's own word comes first."""
+    found = _by_name_and_values(table, index, values, one_run)
+    return found if found == TIME else table.stated.get(index, found)
+
+
+def _by_name_and_values(
+    table: Table, index: int, values: Array | None, one_run: Array
+) -> str | None:
+    name, column = table.header[index] if table.header else "", table.columns[index]
     if values is None:
-        return "time" if calendar_kind(table.columns[index]) else "text"
+        if column.dtype.kind == "c":
+            return "complex numbers"
+        return TIME if calendar_kind(column) else "text"
     if np.isnan(values[:1]).all() and np.isnan(values).all():
         return "empty"
     if name.endswith("__"):
         return "sampler diagnostic"
-    head = values[one_run]
-    if name.lower() in _CALENDAR_PARTS and not (np.nan_to_num(head[:1000]) % 1).any():
-        return "part of a date"
-    if is_named and signals.is_time(name, head):
-        return "time"
-    is_alone = len(table.columns) == 1
-    if not is_alone and signals.is_counter(name if is_named else "", head):
-        return "counter or index"
-    is_nameless_first = index == 0 and not is_alone and not (is_named and name)
-    return "time" if is_nameless_first and signals.is_unnamed_clock(head) else None
+    if name.lower() in _DATE_PARTS and not (np.nan_to_num(values[one_run[:1000]]) % 1).any():
+        return DATE_PART
+    head, is_alone = values[one_run], len(table.columns) == 1
+    if names.is_unnamed(name):
+        if is_alone:
+            return None
+        if names.counts_rows(head):
+            return INDEX
+        if index == 0 and names.is_unnamed_clock(head):
+            return INDEX if index in table.stated else TIME
+        return INDEX if index == 0 and table.header and names.names_rows(head) else None
+    is_counter = not is_alone and names.is_counter(name, head)
+    if is_counter and not names.parsed(name).is_time:
+        return INDEX
+    return TIME if names.is_time(name, table.unit(index), head) else None
 
 
-def _clock(table: Table, times: list[int]) -> list[int]:
-    """The finest time column, or a date with its time of day."""
-    kinds = {calendar_kind(table.columns[index]): index for index in reversed(times)}
-    if None not in kinds and "date" in kinds and "day" in kinds:
-        return [kinds["date"], kinds["day"]]
-    return [kinds[kind] for kind in (None, "both", "day", "date") if kind in kinds][:1]
+def _cycle(cells: Array) -> list[str]:
+    """The labels, if they repeat in a fixed order."""
+    words = [str(cell) for cell in cells]
+    period = len(set(words))
+    is_cyclic = 1 < period <= len(words) / 10 and words[period:] == words[:-period]
+    return words[:period] if is_cyclic else []
 
 
 def channel_names(table: Table, indices: Collection[int]) -> list[str]:
     seen: Counter[str] = Counter()
-    names = []
-    for index in indices:
-        name = table.names[index] or str(index + 1)
+    found = []
+    for name in map(table.label, indices):
         seen[name] += 1
-        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return names
+        found.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return found

@@ -1,6 +1,7 @@
 """From whatever a caller passes as one side to a list of runs."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,10 @@ import numpy as np
 from samedyn.arguments import numbers
 from samedyn.errors import InputError
 from samedyn.recording.assembly import assemble
-from samedyn.recording.frames import from_pandas, from_polars, from_xarray
+from samedyn.recording.dimensions import looks_time_first, time_first_error
+from samedyn.recording.frames import tables_of
 from samedyn.recording.recording import Recording, looks_transposed
-from samedyn.recording.stored import is_lazy
+from samedyn.recording.stored import is_dask, is_lazy
 from samedyn.recording.table import Selection, Table
 
 
@@ -19,17 +21,15 @@ def as_runs(data: Any, name: str) -> list[Recording]:
         return [data]
     if isinstance(data, str | os.PathLike):
         raise InputError(f"{name} is a path. Read it first, with sd.read or sd.read_runs.")
-    library = type(data).__module__.partition(".")[0]
-    if library == "pandas":
-        return _from_tables([from_pandas(data, name)])
-    if library == "polars":
-        return _from_tables([from_polars(data, name)])
-    if library == "xarray":
-        return _from_tables(from_xarray(data, name))
+    if (tables := tables_of(data, name)) is not None:
+        return _from_tables(tables)
     if isinstance(data, list | tuple) and data and not np.isscalar(data[0]):
         return _from_list(data, name)
     array = data if is_lazy(data) else numbers(data, name)
     if len(array.shape) == 3 and array.shape[0]:
+        if not is_dask(array) and looks_time_first(array):
+            way_out = f"If so, pass {name}.swapaxes(0, 1); if not, pass list({name})."
+            raise time_first_error(name, array.shape, way_out)
         return [Recording(run, name=f"{name}[{index}]") for index, run in enumerate(array)]
     if len(array.shape) == 2 and looks_transposed(*array.shape):
         raise InputError(
@@ -56,9 +56,20 @@ def _from_list(items: Any, name: str) -> list[Recording]:
     return [run for index, item in enumerate(items) for run in as_runs(item, f"{name}[{index}]")]
 
 
-def _from_tables(tables: list[Table]) -> list[Recording]:
-    return [
-        run
-        for table in tables
-        for run in assemble(table, Selection(transpose=False, is_file=False))[""]
-    ]
+def from_frame(data: Any, name: str, channels: Sequence[str] | None) -> Recording | None:
+    """The one run in a frame, or None if `data` is no frame. `channels` choose or rename."""
+    if (tables := tables_of(data, name)) is None:
+        return None
+    if len(tables) > 1:
+        raise InputError(f"{name} holds {len(tables)} runs, and a Recording is one.")
+    [table] = tables
+    own = [table.label(i) for i in range(len(table.columns)) if i not in table.stated]
+    if channels is not None and set(map(str, channels)) <= set(own):
+        return _from_tables(tables, list(map(str, channels)))[0]
+    renames_all = channels is not None and len(channels) == len(own) == len(set(own))
+    return _from_tables(tables, own if renames_all else None)[0]
+
+
+def _from_tables(tables: list[Table], columns: list[str] | None = None) -> list[Recording]:
+    selection = Selection(columns=columns, transpose=False, is_file=False)
+    return [run for table in tables for run in assemble(table, selection)[""]]

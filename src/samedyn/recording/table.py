@@ -1,35 +1,52 @@
 """A table as it was found, and the caller's choices about how to read it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
 from typing import Any
 
 from samedyn.arguments import Array, numbers, one_of, positive
 from samedyn.errors import InputError
 from samedyn.phrases import listing
-from samedyn.recording.recording import channel_key, numbered
+from samedyn.recording.recording import MOST_CHANNELS, channel_key, looks_transposed, numbered
 
 Columns = str | int | Sequence[str | int] | None
 HEAD_ROWS = 100_000
+MOST_COLUMNS = 10 * MOST_CHANNELS
+TIME, INDEX = "time", "counter or index"
 
 
 @dataclass(frozen=True)
 class Table:
-    """Columns of any type. A table too large to load holds its first rows, and `stored` all."""
+    """Columns of any type. A table too large to load holds its first rows, and `stored` all.
+
+    The fields from `step` on are what the format itself says about the rows and columns.
+    """
 
     name: str
     columns: list[Array]
     header: Sequence[str] | None = None
     units: Sequence[str] | None = None
-    step: float | None = None
-    breaks: Sequence[int] = ()
     notes: Sequence[str] = ()
     stored: Any = None
+    step: float | None = None
+    start: datetime | timedelta | None = None
+    breaks: Sequence[int] = ()  # rows at which the recording started anew
+    markers: Sequence[float] = ()  # numbers that stand for a missing value
+    stated: Mapping[int, str] = field(default_factory=dict)  # why a column is no signal
+    zones: Mapping[int, Any] = field(default_factory=dict)  # of the columns of dates in UTC
+    is_upright: bool = False  # known to have time down its columns
 
     @property
     def names(self) -> Sequence[str]:
         return self.header or numbered(len(self.columns))
+
+    def label(self, index: int) -> str:
+        return (self.header and self.header[index]) or str(index + 1)  # type: ignore[return-value]
+
+    def unit(self, index: int) -> str:
+        return self.units[index] if self.units else ""
 
     @property
     def rows(self) -> int:
@@ -65,6 +82,17 @@ class Table:
         if len(found) > 1:
             raise InputError(f"{self.name}: {wanted!r} matches more than one column.")
         return next(iter(found))
+
+
+def require_plausible_shape(name: str, rows: int, columns: int, is_settled: bool) -> None:
+    """`is_settled` says whether it is known which way time runs."""
+    if not is_settled and looks_transposed(rows, columns):
+        raise InputError(
+            f"{name} has {rows:,} rows of {columns:,} columns, so time seems to run along its "
+            "rows. Use --transpose if so, or --no-transpose if not."
+        )
+    if columns > MOST_COLUMNS:
+        raise InputError(f"{name} has {columns:,} columns; the limit is {MOST_COLUMNS:,}.")
 
 
 class NoSuchColumn(InputError):

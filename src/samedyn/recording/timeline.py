@@ -27,7 +27,10 @@ class Stamps:
 
     def at(self, number: int) -> Time:
         seconds = float(np.interp(number, self.numbers, self.seconds))
-        return seconds if self.origin is None else self.origin + timedelta(seconds=seconds)
+        if self.origin is None:
+            return seconds
+        # A float holds today's Unix time only to a quarter of a microsecond.
+        return self.origin + timedelta(seconds=round(seconds, 5 if seconds > 1e8 else 6))
 
     def between(self, first: int, last: int) -> "Stamps":
         """Only what those rows need, so that a small piece of a run pickles small."""
@@ -52,8 +55,11 @@ class Stamps:
         return replace(self, numbers=self.numbers[kept], seconds=self.seconds[kept])
 
 
-def joined(parts: Sequence[Stamps]) -> Stamps:
-    """The stamps of consecutive stretches of one clock."""
+def joined(stretches: Sequence[Stamps | None]) -> Stamps | None:
+    """The stamps of consecutive stretches of one clock, if all have stamps of one kind."""
+    parts = [part for part in stretches if part]
+    if len(parts) < len(stretches) or len({type(part.origin) for part in parts}) != 1:
+        return None
     first = parts[0].origin
     seconds = [
         part.seconds + (0 if first is None else (part.origin - first).total_seconds())  # type: ignore[operator, union-attr]

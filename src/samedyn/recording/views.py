@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from samedyn.arguments import Array
 from samedyn.recording.recording import Recording
 from samedyn.recording.timeline import Stamps, Time, Timeline
@@ -46,6 +48,18 @@ def numbered_from(
 ) -> Recording:
     """The same rows, with each segment starting at the given row number, and on that clock."""
     return run._changed(_origins=tuple(int(row) for row in origins), _stamps=stamps)
+
+
+def on_the_clock_of(run: Recording, original: Recording) -> Recording:
+    """`run`, which is `original` resampled, with each segment starting when it did there."""
+    stamps, step = original._stamps, run.step
+    if stamps is None or step is None:
+        return run
+    ends = np.array([(start, stop - 1) for start, stop in run.segments])
+    firsts = np.interp(original._origins, stamps.numbers, stamps.seconds)
+    seconds = firsts[:, None] + (ends - ends[:, :1]) * step
+    numbers, once = np.unique(ends, return_index=True)
+    return run._changed(_stamps=Stamps(numbers, seconds.ravel()[once], stamps.origin))
 
 
 def timeline(run: Recording) -> Timeline:

@@ -1,0 +1,57 @@
+"""Which reader a file gets, and one message for whatever goes wrong in it."""
+
+from pathlib import Path
+
+from samedyn.errors import InputError
+from samedyn.io.choosing import narrowed
+from samedyn.io.containers import read_hdf5, read_npy, read_npz, read_parquet, read_wav
+from samedyn.io.content import OPENERS, read_text
+from samedyn.io.instruments import parse_text
+from samedyn.io.matlab import read_matlab
+from samedyn.io.netcdf import read_netcdf
+from samedyn.io.request import Request
+from samedyn.io.spreadsheets import read_spreadsheet
+from samedyn.io.streams import is_stream, name_of
+from samedyn.io.waveforms import read_edf, read_tdms
+from samedyn.recording.cells import PANDAS_LOCK
+from samedyn.recording.table import Table
+
+READERS = {
+    ".npy": read_npy,
+    ".npz": read_npz,
+    ".mat": read_matlab,
+    ".wav": read_wav,
+    ".tdms": read_tdms,
+    **dict.fromkeys([".edf", ".bdf"], read_edf),
+    **dict.fromkeys([".h5", ".hdf5", ".hdf"], read_hdf5),
+    **dict.fromkeys([".nc", ".nc4", ".cdf"], read_netcdf),
+    **dict.fromkeys([".parquet", ".pq"], read_parquet),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], read_spreadsheet),
+}
+
+
+def read_tables(path: Path, request: Request) -> list[Table]:
+    is_packed = path.suffix.lower() in OPENERS
+    suffix, name = (Path(path.stem) if is_packed else path).suffix.lower(), name_of(path)
+    try:
+        if suffix not in READERS:
+            return [narrowed(parse_text(read_text(path), name, suffix, request), request.select)]
+        if is_packed:
+            raise InputError(f"{name} is a compressed {suffix} file; unpack it first.")
+        if is_stream(path):
+            raise InputError(f"{name} is a pipe, and only text is read from one; save it first.")
+        with PANDAS_LOCK:
+            tables = READERS[suffix](path, request)
+    except (InputError, MemoryError):
+        raise
+    except ImportError as error:
+        raise InputError(
+            f"Reading {suffix} files needs the 'formats' extra ({error}). In your copy of samedyn, "
+            'run: pip install ".[formats]"'
+        ) from None
+    except Exception as error:  # each library fails on a damaged file in ways of its own
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        raise InputError(f"{name} cannot be read as a {suffix or 'text'} file: {cause}") from error
+    if not tables:
+        raise InputError(f"{name} has no rows of data.")
+    return tables

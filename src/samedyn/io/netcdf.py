@@ -1,0 +1,132 @@
+"""netCDF, with the CF conventions for missing values and for time."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from samedyn.errors import InputError
+from samedyn.io.choosing import choose, matching
+from samedyn.io.content import require_within_limit
+from samedyn.io.request import Request
+from samedyn.recording.dimensions import from_xarray
+from samedyn.recording.table import Table
+from samedyn.recording.units import seconds_in
+
+# What the library writes where no value was. Bytes have no default, as all 256 may be needed.
+_DEFAULT_FILLS = {
+    "f4": 9.969209968386869e36,
+    "f8": 9.969209968386869e36,
+    "i2": -32767,
+    "u2": 65535,
+    "i4": -2147483647,
+    "u4": 4294967295,
+    "i8": -9223372036854775806,
+}
+
+
+def read_netcdf(path: Path, request: Request) -> list[Table]:
+    """`select` names groups or variables. ArviZ's posterior is the default."""
+    import h5py
+    import xarray
+
+    if h5py.is_hdf5(path):
+        groups = xarray.open_groups(path, engine="h5netcdf", decode_cf=False)
+    else:  # the classic format has no groups
+        groups = {"/": xarray.open_dataset(path, engine="scipy", decode_cf=False, mmap=False)}
+    try:
+        chosen = _chosen(path, {n: g for n, g in groups.items() if g.data_vars}, request.select)
+        require_within_limit(path, sum(data.nbytes for data in chosen.values()))
+        return [
+            table
+            for name, data in chosen.items()
+            for table in from_xarray(
+                _decoded(data.load()), f"{path} [{name}]" if len(chosen) > 1 else str(path)
+            )
+        ]
+    finally:
+        for group in groups.values():
+            group.close()
+
+
+def _chosen(path: Path, groups: dict[str, Any], select: str | None) -> dict[str, Any]:
+    owners = {
+        f"{group}/{name}".strip("/"): (group, name)
+        for group, data in groups.items()
+        for name in data.variables
+    }
+    if select is None:
+        [name] = ["/posterior"] if "/posterior" in groups else choose(path, groups, None, "groups")
+        return {name: groups[name]}
+    if select in groups:
+        return {select: groups[select]}
+    posterior = [key for key in owners if key.startswith("posterior/")]
+    is_in_posterior = all(matching(posterior, item) for item in select.split(","))
+    keys = choose(path, posterior if is_in_posterior else owners, select, "variables")
+    names: dict[str, list[Any]] = {}
+    for group, name in map(owners.__getitem__, keys):
+        names.setdefault(group, []).append(name)
+    if len(names) > 1 and "," in select:
+        raise InputError(f"{path}: {select} lie in different groups, so they do not form a table.")
+    return {group: _with_coordinates(groups[group], each) for group, each in names.items()}
+
+
+def _with_coordinates(data: Any, names: list[Any]) -> Any:
+    stated = [c for name in names for c in data[name].attrs.get("coordinates", "").split()]
+    return data[list(dict.fromkeys([*names, *(name for name in stated if name in data)]))]
+
+
+def _decoded(raw: Any) -> Any:
+    import xarray
+
+    data = xarray.decode_cf(raw, decode_times=False, decode_timedelta=False)
+    for name, variable in raw.data_vars.items():
+        if name in data.data_vars and (absent := _absent(variable)).any():
+            data[name] = data[name].where(~absent)
+    for name, variable in list(data.variables.items()):
+        if variable.ndim == 1 and (dates := _dates(variable)) is not None:
+            data = data.assign_coords({name: (variable.dims, dates, _without_units(variable))})
+    return data
+
+
+def _absent(variable: Any) -> Any:
+    """The missing values that xarray leaves in: the default fill, and those out of range."""
+    values, attributes, kind = variable.values, variable.attrs, variable.dtype.str[1:]
+    absent = np.zeros(values.shape, bool)
+    if kind not in _DEFAULT_FILLS or "_Unsigned" in attributes:
+        return absent
+    if "_FillValue" not in attributes:
+        absent |= values == variable.dtype.type(_DEFAULT_FILLS[kind])
+    ends = attributes.get("valid_range", (attributes.get("valid_min"), attributes.get("valid_max")))
+    is_packed = "scale_factor" in attributes or "add_offset" in attributes
+    for end, is_beyond in zip(np.atleast_1d(ends), (np.less, np.greater), strict=False):
+        # Some writers state the range of packed values in unpacked units, and so in another type.
+        end_kind = np.asarray(end).dtype.kind
+        if end_kind in "iuf" and not (is_packed and end_kind != kind[0]):
+            absent |= is_beyond(values, end)
+    return absent
+
+
+def _dates(variable: Any) -> Any:
+    """From "days since 2000-01-01" in any calendar, or None if that is not what they count."""
+    units, values = str(variable.attrs.get("units")), variable.values
+    if " since " not in units or values.dtype.kind not in "iuf" or not np.isfinite(values).all():
+        return None
+    import cftime
+
+    calendar = variable.attrs.get("calendar", "standard")
+    try:
+        if calendar.lower() not in ("standard", "gregorian", "proleptic_gregorian"):
+            return cftime.num2date(values, units, calendar)
+        if not (unit := seconds_in(units)) or not len(values):
+            return None
+        since = "seconds since" + units.partition(" since")[2]
+        first = cftime.num2date(float(values[0]) * unit, since, calendar).isoformat()
+        elapsed = np.round((values - values[0]).astype(float) * unit * 1e6).astype("m8[us]")
+        return np.datetime64(first, "us") + elapsed
+    except (ValueError, OverflowError):  # such as months, which have no one length
+        return None
+
+
+def _without_units(variable: Any) -> dict[str, Any]:
+    return {key: value for key, value in variable.attrs.items() if key not in ("units", "calendar")}

@@ -1,0 +1,83 @@
+"""Spreadsheets, which have titles, units rows and empty columns just as text files do."""
+
+import csv
+import zipfile
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import timedelta
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+from samedyn.io.choosing import choose
+from samedyn.io.content import require_archive_within_limit
+from samedyn.io.delimited import parse_delimited
+from samedyn.io.quotes import LINE_BREAK
+from samedyn.io.request import Request
+from samedyn.recording.table import Table
+
+
+def read_spreadsheet(path: Path, request: Request) -> list[Table]:
+    """Several chosen sheets are several runs."""
+    from python_calamine import CalamineWorkbook
+
+    require_archive_within_limit(path)
+    with path.open("rb") as stream:
+        book = CalamineWorkbook.from_filelike(stream)
+    sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    chosen = choose(path, [name for name in sheets if sheets[name]], request.select, "sheets")
+    shows_errors = path.suffix.lower() in (".xlsx", ".xlsm")
+    if shows_errors and _has_errors(path):
+        sheets = _with_errors(path, chosen)
+    return [
+        parse_delimited(
+            _as_text(sheets[sheet]),
+            f"{path} [{sheet}]" if len(chosen) > 1 else str(path),
+            replace(request, delimiter="\t"),
+            # A row of errors looks empty there, and must not join its neighbours.
+            splits_at_any_empty_row=not shows_errors,
+        )
+        for sheet in chosen
+    ]
+
+
+def _has_errors(path: Path) -> bool:
+    with zipfile.ZipFile(path) as archive:
+        sheets = (name for name in archive.namelist() if "worksheets/" in name)
+        return any(b' t="e"' in archive.read(name) for name in sheets)
+
+
+def _with_errors(path: Path, names: list[str]) -> dict[str, Any]:
+    """Through openpyxl, which is slower than calamine, but does not give #N/A as an empty cell."""
+    from openpyxl import load_workbook
+
+    book = load_workbook(path, read_only=True, data_only=True)
+    try:
+        for name in names:
+            book[name].reset_dimensions()  # some programs state them wrongly
+        sheets = {name: list(book[name].values) for name in names}
+    finally:
+        book.close()
+    widths = {name: max(map(len, rows)) for name, rows in sheets.items()}
+    return {
+        name: [[*row, *[None] * (widths[name] - len(row))] for row in rows]
+        for name, rows in sheets.items()
+    }
+
+
+def _as_text(rows: Iterable[Iterable[object]]) -> str:
+    text = StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    writer.writerows(map(_spelled, row) for row in rows)
+    return text.getvalue()
+
+
+def _spelled(cell: object) -> object:
+    if isinstance(cell, float):
+        return int(cell) if cell.is_integer() and abs(cell) < 1e15 else cell
+    if isinstance(cell, str):
+        return LINE_BREAK.join(cell.splitlines())
+    if isinstance(cell, timedelta):  # an elapsed time, which may pass 24 hours
+        minutes, seconds = divmod(round(abs(cell.total_seconds()), 6), 60)
+        return f"{'-' * (cell.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
+    return cell

@@ -1,0 +1,190 @@
+"""Dates, times of day and elapsed times that are written as text."""
+
+import re
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+
+from samedyn.arguments import Array
+from samedyn.recording.cells import as_text, is_missing, some_cells
+from samedyn.recording.times import DAY, Times, from_datetimes
+
+_TIME = r"\d+:\d\d?(?::\d\d?)?(?:[.,:]\d+)?(?: ?[AaPp][Mm])?"
+_ELAPSED = rf"-?(?:\d+ days?,? \+?|\d+\.(?=\d\d:\d\d:))?{_TIME}|\d+ days?"  # Python, pandas, .NET
+_DATE = (
+    r"\d{1,4}[-/. ]\s?(?:\d{1,2}|[A-Za-z]{3,9})[-/. ]\s?\d{1,4}"
+    r"|[A-Za-z]{3,9}\.? +\d{1,2},? \d{4}|(?:19|20)\d{6}"
+)
+_STAMP = (
+    rf"^['\[]?(?:[A-Za-z]{{3,9}},? (?=\d\d? \w+ \d|[A-Za-z]))?(?P<date>{_DATE})"
+    rf"(?:[-T_ ,:]+(?P<time>{_TIME}|\d\d[-.]?\d\d[-.]?\d\d(?:\.\d+)?))?"
+    r" ?(?P<zone>[A-Z]{1,5})? ?(?P<offset>[-+]\d\d:?(?:\d\d)?)?\]?$"
+)
+_ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?Z?"
+_DOTTED_TIME = r"([01]?\d|2[0-3])\.[0-5]\d\.[0-5]\d"
+_ORDERS = [
+    *("%Y %m %d", "%Y%m%d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d"),
+    *("%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y", "%Y %b %d"),
+]
+_MIDNIGHT = timedelta(0)
+
+
+def calendar_kind(column: Array) -> str | None:
+    """Whether the column holds "date"s, times of "day", or "both"."""
+    if column.dtype.kind in "mM":
+        some = column[:1000]
+        is_date = column.dtype.kind == "M" and (some == some.astype("datetime64[D]")).all()
+        return "date" if is_date else "both"
+    if column.dtype.kind in "if":  # as in 20240131
+        some = column[:1000]
+        return "date" if 19e6 < some.min() <= some.max() < 21e6 and from_digits(some) else None
+    cells = some_cells(column) if column.dtype.kind in "OUST" else []
+    cells = [cell for cell in cells if not is_missing(cell)]
+    cells = cells[:: max(1, len(cells) // 20)]
+
+    def are(pattern: str) -> bool:
+        return sum(bool(re.fullmatch(pattern, cell)) for cell in cells) > 0.8 * len(cells)
+
+    # 18.00.00 is a time; 18.03.04 may be a date, but no date holds a 00 or a 45.
+    if are(_ELAPSED) or (are(_DOTTED_TIME) and re.search(r"\.(00|1[3-9]|[2-5]\d)\.", str(cells))):
+        return "day"
+    return "date" if are(_DATE) else "both" if are(_STAMP) else None
+
+
+def from_digits(values: Array) -> Times | None:
+    """Dates written as one number, as in 20240131 or 20240131093000."""
+    import pandas as pd
+
+    for digits, form in ((8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S")):
+        scale = 10 ** (digits - 4)
+        if 1900 * scale < values.min() <= values.max() < 2100 * scale and not (values % 1).any():
+            text = pd.Series(values.astype(np.int64).astype(str), dtype=object)
+            dates = pd.to_datetime(text, format=form, errors="coerce")
+            return None if dates.isna().any() else from_datetimes(dates.to_numpy())
+    return None
+
+
+def from_text(columns: list[Array], unit: str) -> Times:
+    """From one column, or from a date and its time of day. NaN where a cell is not understood."""
+    import pandas as pd
+
+    kind = calendar_kind(columns[0])
+    text, *beside = (_as_strings(column) for column in columns)
+    if kind == "day":
+        return _elapsed(text, unit)
+    if beside:
+        text = text + " " + beside[0]
+    if re.fullmatch(_ISO, text.iloc[0]):  # several times quicker than the general way
+        dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
+        if dates.notna().all():
+            return from_datetimes(dates.dt.tz_localize(None).to_numpy())
+    parts = text.str.extract(_STAMP).fillna("")
+    seconds = _seconds(parts["time"].replace("", "0:00:00"))
+    times = _dated(parts["date"], seconds)
+    offsets = _offsets(parts["offset"])
+    if not offsets.any():
+        return times
+    shown = times.values if times.shown is None else times.shown
+    return replace(times, values=times.values - offsets, shown=shown, is_local=False)
+
+
+def _as_strings(column: Array) -> Any:
+    import pandas as pd
+
+    if column.dtype.kind == "M":
+        return pd.Series(np.datetime_as_string(column, "D"), dtype=object)
+    if column.dtype.kind == "f":
+        column = np.nan_to_num(column).astype(int)
+    if column.dtype.kind == "m":
+        column = pd.Series(column).astype(object).to_numpy()
+    cells = np.where(pd.isna(column), "", column.astype(object)).tolist()
+    return pd.Series([as_text(cell).strip() for cell in cells], dtype=object)
+
+
+def _elapsed(text: Any, unit: str) -> Times:
+    """A clock of the day, or a stopwatch, which may pass 24 hours."""
+    is_short = text.iloc[0].count(":") == 1
+    in_minutes = is_short and bool(re.search("[.,]", text.iloc[0]) or re.match(r"(?i)m.*:s", unit))
+    seconds = _seconds(text, in_minutes)
+    period = 3600.0 if in_minutes else DAY
+    longest = np.nanmax(seconds, initial=0)
+    if longest > period or in_minutes:
+        is_clear = in_minutes or not is_short or unit.lower().startswith("h")  # 25:00 may be either
+        turns = np.cumsum(np.diff(seconds, prepend=seconds[0]) < -0.9 * period)
+        return Times(seconds + period * turns * (longest <= period), 1.0 if is_clear else None)
+    turns = np.cumsum(np.diff(seconds, prepend=seconds[0]) < -DAY / 2)
+    return Times(seconds + DAY * turns, 1.0, _MIDNIGHT, is_local=True)
+
+
+def _seconds(text: Any, in_minutes: bool = False) -> Array:
+    import pandas as pd
+
+    codes, cells = pd.factorize(text)
+    return np.array([_seconds_of(cell, in_minutes) for cell in cells.tolist()])[codes]
+
+
+_FIELDS = re.compile(
+    r"(-)?(?:(\d+)(?: days?,? ?\+?|\.(?=\d\d:\d\d:)))?"
+    r"(?:(\d\d(?=\d{4}\b)|\d+)[-:.]?(\d\d?)(?:(?:[-:]|\.(?=\d\d$)|)(\d\d?))?(?:[.,:](\d+))?)?"
+    r" ?([AaPp])?[Mm]?"
+)
+
+
+def _seconds_of(cell: str, in_minutes: bool) -> float:
+    if not cell or not (match := _FIELDS.fullmatch(cell)):
+        return np.nan
+    sign, days, first, second, third, fraction, half = match.groups("")
+    if in_minutes and cell.count(":") == 1:
+        first, second, third, fraction = "", first, second, third or fraction
+    hours = int(first or 0) % 12 + 12 * (half in "Pp") if half else int(first or 0)
+    rest = 3600 * hours + 60 * int(second or 0) + float(f"{third or 0}.{fraction}")
+    if days:  # as in "-1 days +23:59:59"
+        return DAY * int(sign + days) + rest
+    return -rest if sign else rest
+
+
+def _dated(dates: Any, seconds: Array) -> Times:
+    """By the order of day, month and year that reads every row and makes the fewest jumps."""
+    import pandas as pd
+
+    codes, cells = pd.factorize(dates)
+    words = pd.Series([re.sub(r"\W+", " ", cell) for cell in cells], dtype=object)
+    is_dotted = "." in cells[0]  # nobody who writes points puts the month first
+    days = {
+        order: pd.to_datetime(words, format=order, errors="coerce").to_numpy("datetime64[s]")
+        for order in _ORDERS
+        if not (is_dotted and order.startswith("%m"))
+    }
+    fewest = min(np.isnat(each).sum() for each in days.values())
+    readings = {}
+    for order, each in days.items():
+        if np.isnat(each).sum() == fewest:
+            found = from_datetimes(each[codes])
+            readings[order] = replace(found, values=found.values + seconds)
+    order = min(readings, key=lambda order: _disorder(readings[order].values))
+    best = readings[order]
+    rival = readings.get(order[3:5] + " " + order[:2] + order[5:])
+    if rival is None or _disorder(rival.values)[0] > _disorder(best.values)[0] or len(codes) < 2:
+        return best
+    if np.median(np.diff(rival.values)) != np.median(np.diff(best.values)):
+        return replace(best, unit=None)
+    # The step is clear and the date is not, so only the time of day is told.
+    is_one_day = len(cells) == 1 and rival.origin != best.origin
+    return replace(best, origin=_MIDNIGHT) if is_one_day else best
+
+
+def _disorder(values: Array) -> tuple[int, float]:
+    return int((np.diff(values) < 0).sum()), float(np.nan_to_num(abs(values[-1] - values[0])))
+
+
+def _offsets(text: Any) -> Array:
+    import pandas as pd
+
+    def seconds(cell: str) -> float:
+        digits = re.sub(r"\D", "", cell).ljust(4, "0")
+        return (3600 * int(digits[:2]) + 60 * int(digits[2:])) * (-1 if cell[:1] == "-" else 1)
+
+    codes, cells = pd.factorize(text)
+    return np.array([seconds(cell) for cell in cells])[codes]

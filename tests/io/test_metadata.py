@@ -1,0 +1,296 @@
+"""What a binary format says about its own content is obeyed."""
+
+import struct
+from datetime import UTC, date, datetime, time, timedelta
+from pathlib import Path
+
+import edfio
+import h5py
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import scipy.io
+import xarray as xr
+from nptdms import ChannelObject, TdmsWriter
+
+import samedyn as sd
+from benchmarks import processes
+from samedyn.io import containers
+from samedyn.recording.views import time_of
+from tests.io.tables import VALUES, assert_is_the_table, noted
+
+FRAME = pd.DataFrame(VALUES, columns=list("xyz"))
+X = VALUES[:, 0]
+
+
+@pytest.fixture(params=[False, True], ids=["loaded", "in chunks"])
+def either_size(request, monkeypatch):
+    if request.param:
+        monkeypatch.setattr(containers, "MOST_LOADED_VALUES", 100)
+
+
+def netcdf(path, values=X, attributes=(), times=None, **on_time):
+    with scipy.io.netcdf_file(path, "w") as file:
+        file.createDimension("n", len(values))
+        times = np.arange(len(values), dtype=float) if times is None else times
+        for name, data, stated in (("x", values, attributes), ("n", times, on_time)):
+            variable = file.createVariable(name, data.dtype, ["n"])
+            variable[:] = data
+            for key, value in dict(stated).items():
+                setattr(variable, key, value)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("kind", "absent", "attributes"),
+    [
+        ("f4", 9.969209968386869e36, {}),
+        ("i2", -32767, {"scale_factor": np.float32(0.5)}),
+        ("f8", -5000, {"missing_value": np.float64(-5000)}),
+        ("f8", 5000, {"valid_range": np.array([-1000.0, 1000.0])}),
+    ],
+)
+def test_netcdf_missing_values(kind, absent, attributes, tmp_path):
+    values = np.where(np.arange(300) >= 290, absent, 100 * X).astype(kind)
+    path = netcdf(tmp_path / "a.nc", values, attributes)
+    with pytest.raises(sd.InputError, match=r"row 290.*missing"):
+        sd.read(path)
+    expected = values[:290] * attributes.get("scale_factor", 1)
+    np.testing.assert_allclose(sd.read(path, missing="split").values[:, 0], expected)
+
+
+@pytest.mark.parametrize(
+    ("units", "calendar", "step", "later"),
+    [
+        ("days since 2000-01-01", "noleap", 86400, datetime(2000, 3, 2)),
+        ("days since 2000-01-01", "360_day", 86400, 60 * 86400),
+        ("hours since 2000-1-1 0:0:0", "gregorian", 3600, datetime(2000, 1, 3, 12)),
+        ("months since 2000-01-01", "standard", None, None),
+    ],
+)
+def test_netcdf_calendars(units, calendar, step, later, tmp_path):
+    found = sd.read(netcdf(tmp_path / "a.nc", units=units, calendar=calendar))
+    assert (found.channels, found.step, found.breaks) == (("x",), step, ())
+    assert time_of(found, 60) == later
+
+
+def test_the_time_axis_is_found_by_its_attributes_and_bounds_are_no_channels(tmp_path):
+    stated = {"units": "minutes since 2020-01-01", "bounds": "edges"}
+    data = xr.Dataset(
+        {"v": (("site", "T"), VALUES.T), "edges": (("T", "two"), VALUES[:, :2])},
+        {"T": ("T", np.arange(300), stated)},
+    )
+    data.to_netcdf(tmp_path / "a.nc", engine="h5netcdf")
+    assert_is_the_table(found := sd.read(tmp_path / "a.nc"), ("v[1]", "v[2]", "v[3]"))
+    assert found.step == 60
+
+
+def test_beside_chains_no_dimension_counts_runs(tmp_path, rng):
+    variables = {
+        "mu": (("chain", "draw"), rng.normal(size=(4, 50))),
+        "theta": (("chain", "draw", "trial"), rng.normal(size=(4, 50, 5))),
+    }
+    for group, mode in (("posterior", "w"), ("prior", "a")):
+        xr.Dataset(variables).to_netcdf(tmp_path / "a.nc", mode, group=group, engine="h5netcdf")
+    for select, channels in [(None, 6), ("prior", 6), ("mu", 1), ("prior/th*", 5), ("mu,theta", 6)]:
+        runs = sd.read_runs(tmp_path / "a.nc", select=select)
+        assert [run.values.shape for run in runs] == [(50, channels)] * 4
+
+
+@pytest.mark.parametrize("suffix", ["npy", "h5"])
+def test_steps_first_is_refused_and_axes_are_the_way_out(suffix, either_size, tmp_path, rng):
+    def save(array):
+        if suffix == "npy":
+            return np.save(path, array)
+        with h5py.File(path, "w") as file:
+            file["chain"] = array
+
+    path, runs = (
+        tmp_path / f"a.{suffix}",
+        np.array([processes.ar(rng, 150, 0.8, 3) for _ in range(12)]),
+    )
+    save(runs.swapaxes(0, 1))
+    with pytest.raises(sd.InputError, match="--axes time,runs,channels"):
+        sd.read_runs(path)
+    for axes, order in [
+        (None, (0, 1, 2)),
+        ("time,runs,channels", (1, 0, 2)),
+        ("channel,time,run", (2, 1, 0)),
+    ]:
+        save(runs.transpose(order))
+        np.testing.assert_array_equal([run.values for run in sd.read_runs(path, axes=axes)], runs)
+
+
+def test_vector_fields_become_channels(either_size, tmp_path):
+    records = np.zeros(300, [("x", ">f8"), ("v", "<f8", (2,))])
+    records["x"], records["v"] = X, VALUES[:, 1:]
+    np.save(tmp_path / "a.npy", records)
+    pq.write_table(pa.table({"x": X, "v": VALUES[:, 1:].tolist()}), tmp_path / "b.parquet")
+    for found in sd.read_runs(tmp_path):
+        assert_is_the_table(found, ("x", "v[1]", "v[2]"))
+
+
+def test_an_hdf5_fill_value(either_size, tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["x"], file["about"] = np.append(X, -1e20).astype("f4"), [b"pump", b"rig"]
+        file["x"].attrs["_FillValue"] = -1e20
+    with pytest.raises(sd.InputError, match=r"row 300.*missing"):
+        sd.read(tmp_path / "a.h5").values  # noqa: B018
+
+
+def test_a_null_category_is_no_label(tmp_path):
+    labels = pd.Categorical(["a"] * 100 + [None] * 50 + ["b"] * 150)
+    FRAME.assign(lab=labels).to_parquet(tmp_path / "a.parquet")
+    with pytest.raises(sd.InputError, match="row 100 has no lab"):
+        sd.read_groups(tmp_path / "a.parquet", "lab")
+
+
+def test_a_parquet_index_is_no_channel(either_size, tmp_path, rng):
+    autumn = pd.date_range("2023-10-29", periods=300, freq="min", tz="Europe/Berlin")
+    for index in (pd.Index(rng.normal(size=300), name="depth"), rng.permutation(900)[:300], autumn):
+        FRAME.set_index(index).to_parquet(tmp_path / "a.parquet")
+        assert_is_the_table(found := sd.read(tmp_path / "a.parquet"))
+    assert (found.step, found.breaks, time_of(found, 190)) == (
+        60,
+        (),
+        datetime(2023, 10, 29, 2, 10),
+    )
+
+
+def workbook(path, rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(path)
+    return path
+
+
+def test_spreadsheet_errors_are_missing_and_empty_rows_are_not(tmp_path):
+    rows = [["x", "y", "z"], *VALUES.tolist()]
+    assert_is_the_table(sd.read(workbook(tmp_path / "a.xlsx", [*rows[:8], [], *rows[8:]])))
+    path = workbook(tmp_path / "a.xlsx", [*rows[:8], ["#N/A", "#DIV/0!", "#N/A"], *rows[8:]])
+    with pytest.raises(sd.InputError, match="data row 7 "):
+        sd.read(path)
+    assert_is_the_table(found := sd.read(path, missing="split"))
+    assert found.breaks == (7,)
+
+
+@pytest.mark.parametrize(
+    "clock",
+    [
+        lambda i: timedelta(minutes=15 * i),
+        lambda i: datetime(2024, 1, 1) + timedelta(minutes=15 * i),
+    ],
+)
+def test_spreadsheet_times_and_line_breaks(clock, tmp_path):
+    rows = [
+        ["Time", "x\n(N)", "y\n(m/s)", "z"],
+        *([clock(i), *row] for i, row in enumerate(VALUES)),
+    ]
+    assert_is_the_table(found := sd.read(workbook(tmp_path / "a.xlsx", rows)))
+    assert found.step == pytest.approx(900)
+
+
+def element(kind, content):
+    return struct.pack("<II", kind, len(content)) + content + b"\0" * (-len(content) % 8)
+
+
+def test_matlab_objects_are_neither_data_nor_in_the_way(tmp_path):
+    def matrix(kind, name, content):
+        sizes = element(5, struct.pack("<ii", 1, 8))
+        return element(
+            14, element(6, struct.pack("<II", kind, 0)) + sizes + element(1, name) + content
+        )
+
+    def opaque(name, kind):
+        words = b"".join(element(1, word) for word in (name, b"MCOS", kind))
+        reference = matrix(13, b"", element(6, struct.pack("<8I", 0xDD000000, *range(7))))
+        return element(14, element(6, struct.pack("<II", 17, 0)) + words + reference)
+
+    scipy.io.savemat(path := tmp_path / "a.mat", {"signal": VALUES, "site": "north"})
+    workspace = matrix(9, b"", element(2, bytes(range(8))))
+    data, objects = path.read_bytes(), opaque(b"s", b"string") + opaque(b"t", b"table") + workspace
+    path.write_bytes(data + objects)
+    assert_is_the_table(sd.read(path), ("1", "2", "3"))
+    path.write_bytes(data[:128] + objects)
+    with pytest.raises(sd.InputError, match="writetable"):
+        sd.read(path)
+
+
+def test_matlab_73_classes(tmp_path):
+    with h5py.File(path := tmp_path / "a.mat", "w", userblock_size=512) as file:
+        for name, kind, values in [
+            ("s/signal", "double", VALUES.T),
+            ("s/site", "char", np.arange(97, 103, dtype="u2")[:, None]),
+            ("note", "string", np.arange(6, dtype="u4")[None]),
+            ("f/matlabroot", "double", VALUES),
+        ]:
+            file.create_dataset(name, data=values).attrs["MATLAB_class"] = np.bytes_(kind)
+        for name, kind in (("s", "struct"), ("f", "function_handle")):
+            file[name].attrs["MATLAB_class"] = np.bytes_(kind)
+    with path.open("r+b") as stream:
+        stream.write(b"MATLAB 7.3".ljust(124) + b"\0\2IM")
+    for select in (None, "s.signal", "s/signal"):
+        assert_is_the_table(sd.read(path, select=select), ("1", "2", "3"))
+
+
+def test_edf_channels_of_two_rates(tmp_path):
+    signals = [edfio.EdfSignal(X, 50, label="EEG a"), edfio.EdfSignal(X[::5], 10, label="Pulse")]
+    start = {"recording": edfio.Recording(startdate=date(2024, 3, 1)), "starttime": time(10, 25)}
+    edfio.Edf(signals, **start).write(path := tmp_path / "a.edf")
+    with pytest.raises(sd.InputError, match=r"50 Hz.*10 Hz.*--columns"):
+        sd.read(path)
+    for options in ({"columns": "Pulse"}, {"select": "P*"}, {"exclude": "EEG*"}, {"columns": 2}):
+        found = sd.read(path, **options)
+        assert (found.channels, found.step) == (("Pulse",), 0.1)
+        np.testing.assert_allclose(found.values[:, 0], X[::5], atol=1e-3)
+    assert time_of(found, 15) == datetime(2024, 3, 1, 10, 25, 1, 500_000)
+
+
+def test_an_interrupted_edf_has_segments(tmp_path):
+    edf = edfio.Edf([edfio.EdfSignal(X, 50, label="x")], annotations=[], starttime=time(10))
+    data = edf.to_bytes().replace(b"EDF+C", b"EDF+D")
+    for old, new in ((b"+5", b"+9"), (b"+4", b"+8")):
+        data = data.replace(old + b"\x14\x14", new + b"\x14\x14")
+    (tmp_path / "a.edf").write_bytes(data)
+    found = sd.read(tmp_path / "a.edf")
+    assert (found.channels, found.step, found.breaks) == (("x",), pytest.approx(0.02), (200,))
+    assert time_of(found, 200) == timedelta(hours=10, seconds=8)
+
+
+def test_the_status_channel_of_a_bdf_is_left_out(tmp_path):
+    signals = [edfio.BdfSignal(X, 50, label=label) for label in ("x", "Status")]
+    edfio.Bdf(signals).write(tmp_path / "a.bdf")
+    assert (found := sd.read(tmp_path / "a.bdf")).channels == ("x",) and noted(found, "Status")
+
+
+def test_tdms_groups_are_runs_with_their_rate_and_start(tmp_path):
+    stated = {"wf_increment": 0.25, "wf_start_time": np.datetime64("2024-03-01T10:25:00")}
+    with TdmsWriter(path := tmp_path / "a.tdms") as writer:
+        for group in ("run 1", "run 2"):
+            writer.write_segment(
+                [ChannelObject(group, n, FRAME[n].to_numpy(), stated) for n in "xyz"]
+            )
+    with pytest.raises(sd.InputError, match="--select: run 1, run 2"):
+        sd.read(path)
+    assert len(sd.read_runs(path, select="run*")) == 2
+    assert sd.read(path, select="run 2/y").channels == ("y",)
+    assert_is_the_table(found := sd.read(path, select="run 2"))
+    assert (found.step, time_of(found, 4)) == (0.25, datetime(2024, 3, 1, 10, 25, 1, tzinfo=UTC))
+
+
+def test_files_that_labview_and_matlab_wrote():
+    """npTDMS and SciPy ship them for their own tests."""
+    import nptdms
+
+    tdms = Path(nptdms.__file__).parent / "test/data/raw1.tdms"
+    functions = Path(scipy.io.__file__).parent / "matlab/tests/data/some_functions.mat"
+    if not (tdms.exists() and functions.exists()):
+        pytest.skip("these builds come without their sample files")
+    found = sd.read(tdms)
+    assert (found.values.shape, found.step) == ((2000, 7), pytest.approx(2e-5))
+    with pytest.raises(sd.InputError, match="no arrays of numbers"):
+        sd.read(functions)
