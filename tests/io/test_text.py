@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import samedyn as sd
-from samedyn.io import content, delimited
+from samedyn.io import content, delimited, long_text
 from samedyn.io.request import Request
 from samedyn.recording.assembly import recording_of
 from samedyn.recording.roles import assign_roles
@@ -450,3 +450,26 @@ def test_reading_from_threads_leaves_the_warning_filters_alone(tmp_path):
     finally:
         sys.setswitchinterval(interval)
     assert warnings.filters == before
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("lead", [lambda i: i / 4, lambda i: "ok"])
+@pytest.mark.parametrize(
+    "late", ["", "\n" * 6, "# 1,2,3,4\n", "99,1,,3\n", "99,1,ERR,3\n", '"9,1,2,3\n', "é,1,2,3\n"]
+)
+def test_the_short_cut_for_long_files_changes_nothing(read, end, lead, late, monkeypatch):
+    def outcome():
+        try:
+            found = read(data, missing="split", exclude="k")
+        except sd.InputError as error:
+            return str(error)
+        return found.channels, found.values.tolist(), found.breaks, found.notes
+
+    rows = table(header=None, lead=lead)
+    data = f"Café\nk,x,y,z\n{rows}{late}{rows}\n".replace("\n", end).encode("cp1252")
+    expected = outcome()
+    monkeypatch.setattr(long_text, "_LEAST_BYTES", 0)
+    monkeypatch.setattr(long_text, "_HEAD_BYTES", 8000)
+    assert outcome() == expected
+    is_taken = long_text.parse_if_clean(data, "a", ".csv", Request()) is not None
+    assert is_taken == (late in ("", "99,1,,3\n"))

@@ -6,7 +6,6 @@ import lzma
 import re
 import zipfile
 from collections.abc import Callable
-from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,7 +13,7 @@ from samedyn.errors import InputError
 from samedyn.io.streams import name_of, opened
 
 MOST_BYTES = 2**30
-_PART_BYTES = 2**27
+_PART_BYTES = 2**26
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # any bytes pass for the last, so the order decides
 _HEAD_CHARACTERS = 10_000
 
@@ -55,7 +54,9 @@ def read_bytes(path: Path) -> bytes:
     with opened(path, MOST_BYTES + 1) as packed:
         require_within_limit(path, packed.seek(0, 2))
         packed.seek(0)
-        with OPENERS.get(path.suffix.lower(), nullcontext)(packed) as stream:
+        if path.suffix.lower() not in OPENERS:
+            return packed.read()
+        with OPENERS[path.suffix.lower()](packed) as stream:
             while part := stream.read(_PART_BYTES):
                 parts.append(part)
                 require_within_limit(path, sum(map(len, parts)))
@@ -78,7 +79,8 @@ def as_text(data: bytes, name: str) -> str:
             "and its name ends in no known binary format."
         )
     if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        text = text.replace("\r\r\n", "\n") if "\r\r\n" in text[:_HEAD_CHARACTERS] else text
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         # Loggers pad lines and files with NUL. Within a line it stands where bytes were lost.
         text = re.sub(r"(?m)^\0+|(?<!\0)\0++$", "", text)

@@ -17,15 +17,21 @@ from samedyn.phrases import listing
 from samedyn.recording.names import parsed
 from samedyn.recording.table import TIME, Table
 
+Parser = Callable[[str, str, Request], Table]
+
 _GRACE_SYMBOLS = {r"\xl\f{}": "λ", r"\xD\f{}": "Δ", r"\xm\f{}": "µ", r"\8m\4": "µ"}
 _HEAD_CHARACTERS = 20_000
 
 
 def parse_text(text: str, name: str, suffix: str, request: Request) -> Table:
-    """By the format that the ending names or the first lines show, or else as a plain table."""
+    return (own_format(text, suffix) or parse_delimited)(text, name, request)
+
+
+def own_format(text: str, suffix: str) -> Parser | None:
+    """The parser of the format that the ending names or the first lines show."""
     head = text[:_HEAD_CHARACTERS]
     shown = (parse for mark, parse in _MARKS.items() if re.search(mark, head, re.MULTILINE))
-    return (_SUFFIXES.get(suffix) or next(shown, parse_delimited))(text, name, request)
+    return _SUFFIXES.get(suffix) or next(shown, None)
 
 
 def _parse_lvm(text: str, name: str, request: Request) -> Table:
@@ -156,7 +162,6 @@ def _parse_cassy(text: str, name: str, request: Request) -> Table:
     return replace(table, notes=[f"Skipped {skipped} line(s) above the table.", *table.notes])
 
 
-Parser = Callable[[str, str, Request], Table]
 _SUFFIXES: dict[str, Parser] = {".lvm": _parse_lvm, ".xvg": _parse_xvg}
 _MARKS: dict[str, Parser] = {
     r"\ALabVIEW Measurement": _parse_lvm,

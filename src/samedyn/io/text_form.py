@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import Any
 
@@ -52,7 +52,7 @@ class TextForm:
             if rows := sum(map(self._is_row, comments)):
                 notes.append(f"Skipped {rows:,} row(s) that start like a comment.")
         columns, breaks = self._columns(body), []
-        if _may_have_empty_rows(columns):
+        if may_have_empty_rows(columns):
             blank = rf"\n(?:{EMPTY.pattern})(?=\n|\Z)"
             parts = re.split(rf"(?:{blank}){{{self.dropout_rows},}}", body)
             parts = [re.sub(blank, "", part) for part in parts]
@@ -63,10 +63,11 @@ class TextForm:
         if empty:
             where = f", and split into segments where {self.dropout_rows} or more stood together"
             notes.append(f"Skipped {empty:,} empty row(s){where * bool(breaks)}.")
+        return replace(self.table_of(columns), notes=notes, breaks=breaks)
+
+    def table_of(self, columns: list[Array]) -> Table:
         columns = [_respelled(column, self.dialect) for column in columns]
-        return Table(
-            self.name, columns, self.header, self.units, notes, step=self.step, breaks=breaks
-        )
+        return Table(self.name, columns, self.header, self.units, self.notes, step=self.step)
 
     def _is_row(self, comment: str) -> bool:
         cells = split(comment, self.dialect.delimiter)
@@ -74,27 +75,33 @@ class TextForm:
         return len(cells) == self.width and 2 * numbers >= self.width
 
     def _columns(self, body: str) -> list[Array]:
-        import pandas as pd
-
         if not body:
             return [np.empty(0)] * self.width
-        try:
-            with PANDAS_LOCK:
-                chunks = [[part[at].to_numpy() for at in part] for part in self._chunks(body)]
-        except pd.errors.ParserError as error:
-            cause = str(error).rpartition("error: ")[2].strip().replace("line", "data line")
-            cause = cause.replace("EOF inside string", "a quote is never closed,")
-            raise InputError(f"{self.name} is not a regular table: {cause}.") from None
-        columns = [np.concatenate(parts) for parts in zip(*chunks, strict=True)]
+        columns = self.columns(BytesIO(body.encode()))
         if '"' in body and len(columns[0]) < body.count("\n") + (body[-1] != "\n"):
             raise InputError(f"{self.name} has an open quote that runs over the end of its line.")
         return columns
 
-    def _chunks(self, body: str) -> Any:
+    def columns(self, rows: BytesIO, words: Sequence[int] = ()) -> list[Array]:
+        """As pandas reads them, from rows in UTF-8 without comments. `words` stay text."""
+        import pandas as pd
+
+        try:
+            with PANDAS_LOCK:
+                chunks = [
+                    [part[at].to_numpy() for at in part] for part in self._chunks(rows, words)
+                ]
+        except pd.errors.ParserError as error:
+            cause = str(error).rpartition("error: ")[2].strip().replace("line", "data line")
+            cause = cause.replace("EOF inside string", "a quote is never closed,")
+            raise InputError(f"{self.name} is not a regular table: {cause}.") from None
+        return [np.concatenate(parts) for parts in zip(*chunks, strict=True)]
+
+    def _chunks(self, rows: BytesIO, words: Sequence[int]) -> Any:
         import pandas as pd
 
         return pd.read_csv(
-            BytesIO(body.encode()),
+            rows,
             sep=self.dialect.delimiter,
             decimal=self.dialect.decimal,
             header=None,
@@ -108,14 +115,17 @@ class TextForm:
             low_memory=False,
             chunksize=max(1000, _CHUNK_CELLS // self.width),
             # A point that groups thousands must not be read as a decimal point.
-            dtype=object if self.dialect.thousands else None,
+            dtype=object if self.dialect.thousands else dict.fromkeys(words, object),
         )
 
 
-def _may_have_empty_rows(columns: list[Array]) -> bool:
-    """An empty row lacks a value in every column; the quickest to ask is one of numbers."""
-    numbers = next((column for column in columns if column.dtype.kind != "O"), None)
-    return numbers is None or (numbers.dtype.kind == "f" and bool(np.isnan(numbers).any()))
+def may_have_empty_rows(columns: list[Array]) -> bool:
+    """Whether some row lacks a value in every column of numbers."""
+    is_empty = np.ones(len(columns[0]), bool)
+    for column in columns:
+        if column.dtype.kind != "O" and not (is_empty := is_empty & np.isnan(column)).any():
+            return False
+    return True
 
 
 def _respelled(values: Array, dialect: Dialect) -> Array:

@@ -29,6 +29,7 @@ _ORDERS = [
     *("%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y", "%Y %b %d"),
 ]
 _MIDNIGHT = timedelta(0)
+_SECOND = np.timedelta64(1, "s")
 
 
 def calendar_kind(column: Array) -> str | None:
@@ -121,6 +122,10 @@ def _elapsed(text: Any, unit: str) -> Times:
 def _seconds(text: Any, in_minutes: bool = False) -> Array:
     import pandas as pd
 
+    if re.fullmatch(r"\d\d:\d\d:\d\d(\.\d+)?", text.iloc[0]):  # quicker, where it is enough
+        times = pd.to_datetime("1970-01-01 " + text, format="ISO8601", errors="coerce", utc=True)
+        if times.notna().all():
+            return (times.dt.tz_localize(None).to_numpy() - np.datetime64(0, "s")) / _SECOND
     codes, cells = pd.factorize(text)
     return np.array([_seconds_of(cell, in_minutes) for cell in cells.tolist()])[codes]
 

@@ -60,7 +60,8 @@ def read_clock(times: Times, rows: Array, restarts: Array, name: str, column: st
 def _stamps(times: Times, rows: Array, shown: Array | None) -> Stamps | None:
     if times.unit is None:
         return None
-    return Stamps(rows, times.values * times.unit if shown is None else shown, times.origin)
+    seconds = times.values if times.unit == 1 else times.values * times.unit
+    return Stamps(rows, seconds if shown is None else shown, times.origin)
 
 
 def _from_steps(steps: Array, after: Array, unit: float | None, column: str) -> Clock:

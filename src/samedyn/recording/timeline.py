@@ -42,9 +42,13 @@ class Stamps:
         """Without the rows of even stretches. Past `most` uneven ones, jitter is smoothed over."""
         if len(self.numbers) < 3:
             return self
-        steps = np.diff(self.seconds) / np.diff(self.numbers)
-        bends = np.abs(np.diff(steps))
+        steps = np.diff(self.seconds)
+        if self.numbers[-1] - self.numbers[0] > len(steps):
+            steps /= np.diff(self.numbers)
         rounding = 4 * np.spacing(max(abs(self.seconds[0]), abs(self.seconds[-1])))
+        if np.ptp(steps) <= rounding:
+            return replace(self, numbers=self.numbers[[0, -1]], seconds=self.seconds[[0, -1]])
+        bends = np.abs(np.diff(steps))
         kept = bends > rounding
         if (count := np.count_nonzero(kept)) > most:
             stride = -(-count // most)
