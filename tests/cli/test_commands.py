@@ -148,6 +148,12 @@ def test_a_closed_pipe_ends_quietly_and_help_needs_no_numpy():
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
+def test_the_help_is_whole(command):
+    """Some pairs of Typer and Click drop the arguments' help, or show escapes."""
+    shown = " ".join(command("compare", "--help").out.split())
+    assert "The other side." in shown and " [default: auto]" in shown and "\\" not in shown
+
+
 @pytest.fixture
 def classes(write_csv, rng, tmp_path):
     for label, memory in (("slow", 0.9), ("fast", 0.3)):

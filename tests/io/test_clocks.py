@@ -171,6 +171,18 @@ def test_a_slower_channel_is_read_at_its_own_rate(read):
     assert read(text, columns="slow", missing="split").breaks == (20,)
 
 
+def test_a_dash_in_the_units_row_states_no_unit(read):
+    assert read(table(header="time,x,y,z\n-,-,-,-", lead=lambda i: i / 4)).step == 0.25
+
+
 def test_a_rate_in_the_preamble(read):
     assert read("// Sample rate: 120.0Hz\n" + table()).step == 1 / 120
     assert read("Sampling rate: 2 kHz\n" + table(), rate=10).step == 0.1
+
+
+@pytest.mark.parametrize("spelled", [float, lambda s: START + timedelta(seconds=s)])
+def test_a_few_missing_times_do_not_hide_the_step_or_a_gap(read, spelled):
+    found = read(with_column("time", lambda i: spelled(i + 50 * (i > 199)) if i % 70 else ""))
+    assert_is_the_table(found)
+    assert (found.step, found.breaks, time_of(found, 70)) == (1, (200,), spelled(70))
+    assert noted(found, "no time at row 0, 70")

@@ -294,3 +294,10 @@ def test_files_that_labview_and_matlab_wrote():
     assert (found.values.shape, found.step) == ((2000, 7), pytest.approx(2e-5))
     with pytest.raises(sd.InputError, match="no arrays of numbers"):
         sd.read(functions)
+
+
+def test_a_sheet_of_remarks_needs_no_choosing(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pd.DataFrame({"Read me": ["Pump 4", 2024]}).to_excel(book, sheet_name="About", index=False)
+        FRAME.to_excel(book, sheet_name="Data")
+    assert_is_the_table(sd.read(tmp_path / "a.xlsx"))

@@ -259,6 +259,13 @@ def test_a_summary_row_is_not_data(read):
     assert read(text, rows=":-1").step == pytest.approx(0.1)
 
 
+def test_a_total_is_found_without_a_clock_and_an_end_mark_is_skipped(read):
+    text = table(header="state,x,y,z", lead=lambda i: "on")
+    with pytest.raises(sd.InputError, match=r"'Total'.*--rows :-1"):
+        read(text + "Total,1,2,3\n")
+    assert_is_the_table(read(text + "[EndOfFile]\n"))
+
+
 def test_a_dropout_of_empty_rows_splits_but_one_does_not(read):
     parts = (
         table(VALUES[:50]),
@@ -455,9 +462,20 @@ def test_reading_from_threads_leaves_the_warning_filters_alone(tmp_path):
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 @pytest.mark.parametrize("lead", [lambda i: i / 4, lambda i: "ok"])
 @pytest.mark.parametrize(
-    "late", ["", "\n" * 6, "# 1,2,3,4\n", "99,1,,3\n", "99,1,ERR,3\n", '"9,1,2,3\n', "é,1,2,3\n"]
+    "late",
+    [
+        "",
+        "\n" * 6,
+        "# 1,2,3,4\n",
+        "99,1,,3\n",
+        "99,1,ERR,3\n",
+        "99, NA, 2,3\n",
+        "99,1\0\0.5,2,3\n",
+        '"9,1,2,3\n',
+        "é,1,2,3\n",
+    ],
 )
-def test_the_short_cut_for_long_files_changes_nothing(read, end, lead, late, monkeypatch):
+def test_the_short_cut_for_long_files_changes_nothing(read, end, lead, late, monkeypatch, tmp_path):
     def outcome():
         try:
             found = read(data, missing="split", exclude="k")
@@ -471,5 +489,5 @@ def test_the_short_cut_for_long_files_changes_nothing(read, end, lead, late, mon
     monkeypatch.setattr(long_text, "_LEAST_BYTES", 0)
     monkeypatch.setattr(long_text, "_HEAD_BYTES", 8000)
     assert outcome() == expected
-    is_taken = long_text.parse_if_clean(data, "a", ".csv", Request()) is not None
+    is_taken = long_text.parse_if_clean(tmp_path / "a.csv", Request()) is not None
     assert is_taken == (late in ("", "99,1,,3\n"))

@@ -48,7 +48,7 @@ def require_archive_within_limit(path: Path) -> None:
             require_within_limit(path, sum(member.file_size for member in archive.infolist()))
 
 
-def read_bytes(path: Path) -> bytes:
+def _read_bytes(path: Path) -> bytes:
     """Unpacked, if the name says that they are packed."""
     parts: list[bytes] = []
     with opened(path, MOST_BYTES + 1) as packed:
@@ -64,7 +64,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    return as_text(read_bytes(path), name_of(path))
+    return as_text(_read_bytes(path), name_of(path))
 
 
 def as_text(data: bytes, name: str) -> str:

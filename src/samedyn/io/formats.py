@@ -5,7 +5,7 @@ from pathlib import Path
 from samedyn.errors import InputError
 from samedyn.io.choosing import narrowed
 from samedyn.io.containers import read_hdf5, read_npy, read_npz, read_parquet, read_wav
-from samedyn.io.content import OPENERS, as_text, read_bytes
+from samedyn.io.content import OPENERS, read_text
 from samedyn.io.instruments import parse_text
 from samedyn.io.long_text import parse_if_clean
 from samedyn.io.matlab import read_matlab
@@ -36,7 +36,9 @@ def read_tables(path: Path, request: Request) -> list[Table]:
     suffix, name = (Path(path.stem) if is_packed else path).suffix.lower(), name_of(path)
     try:
         if suffix not in READERS:
-            return [narrowed(_text_table(read_bytes(path), name, suffix, request), request.select)]
+            table = parse_if_clean(path, request)
+            table = table or parse_text(read_text(path), name, suffix, request)
+            return [narrowed(table, request.select)]
         if is_packed:
             raise InputError(f"{name} is a compressed {suffix} file; unpack it first.")
         if is_stream(path):
@@ -56,8 +58,3 @@ def read_tables(path: Path, request: Request) -> list[Table]:
     if not tables:
         raise InputError(f"{name} has no rows of data.")
     return tables
-
-
-def _text_table(data: bytes, name: str, suffix: str, request: Request) -> Table:
-    clean = parse_if_clean(data, name, suffix, request)
-    return clean or parse_text(as_text(data, name), name, suffix, request)

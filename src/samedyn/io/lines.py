@@ -53,7 +53,9 @@ def end_of_table(text: str, start: int, delimiter: str) -> tuple[int, int]:
             cells = [cell for cell in split(line, delimiter) if cell] or [""]
             is_prose = re.search(r"[^\W\d]{2}:? +\w", line) and not NUMBER.fullmatch(cells[0])
             is_row = len(cells) > 1 and (delimiter != SPACES or cells[0][0].isdigit())
-            if is_row or not is_prose:
+            above = text[text.rfind("\n", 0, before) + 1 : before]
+            is_end_mark = len(split(above, delimiter)) > 1 and not re.search(r"[\d,;\t]", line)
+            if is_row or not (is_prose or is_end_mark):
                 break
             count += 1
         end = before

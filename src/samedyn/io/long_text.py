@@ -1,63 +1,85 @@
-"""A short cut for long, clean tables: only the start is decoded, and pandas gets the bytes.
+"""A short cut for long, clean tables: only the start is decoded, and pandas reads the file.
 
-Decoding, mending and encoding all of a file takes as long as parsing it.
+Holding, decoding and mending all of a file takes as long as parsing it.
 """
 
-from io import BytesIO
+from dataclasses import replace
+from io import BufferedReader, BytesIO, FileIO
+from pathlib import Path
 
 from samedyn.arguments import Array
 from samedyn.errors import InputError
-from samedyn.io.content import as_text
+from samedyn.io.content import OPENERS, as_text, require_within_limit
 from samedyn.io.delimited import find_form
 from samedyn.io.instruments import own_format
 from samedyn.io.request import Request
+from samedyn.io.streams import is_stream
 from samedyn.io.text_form import may_have_empty_rows
 from samedyn.recording.table import Table
 
 _LEAST_BYTES = 2**21
-_HEAD_BYTES = 2**18
+_HEAD_BYTES = 2**17
 _LEAST_HEAD_ROWS = 200
-_MARKS_THAT_NEED_CARE = (b'"', b"#", b"%", b"@", b"//")
 
 
-def parse_if_clean(data: bytes, name: str, suffix: str, request: Request) -> Table | None:
+class _NeedsCare(ValueError):
+    """The file holds something that only the long way reads rightly."""
+
+
+class _Watched(BufferedReader):
+    """A file that gives up at the first of `marks`, or at a byte outside ASCII."""
+
+    marks: tuple[bytes, ...] = ()
+
+    def read(self, size: int | None = -1) -> bytes:
+        return self._checked(super().read(size))
+
+    def read1(self, size: int = -1) -> bytes:
+        return self._checked(super().read1(size))
+
+    def _checked(self, data: bytes) -> bytes:
+        # Looking for one byte is many times quicker than looking for two.
+        is_marked = any(mark[:1] in data and mark in data for mark in self.marks)
+        if is_marked or (self.marks and not data.isascii()):
+            raise _NeedsCare
+        return data
+
+
+def parse_if_clean(path: Path, request: Request) -> Table | None:
     """The table that `parse_text` would give, or None wherever that might be another."""
-    if len(data) < _LEAST_BYTES or request.selection.transpose or b"\0" in data:
+    if path.suffix.lower() in OPENERS or is_stream(path) or request.selection.transpose:
+        return None
+    require_within_limit(path, size := path.stat().st_size)
+    if size < _LEAST_BYTES:
         return None
     try:
-        return _parsed(data, name, suffix, request)
-    except (InputError, UnicodeError):  # the long way has the better message
+        with _Watched(FileIO(path)) as file:
+            return _parsed(file, path, request)
+    except (InputError, _NeedsCare):  # the long way has the better message
         return None
 
 
-def _parsed(data: bytes, name: str, suffix: str, request: Request) -> Table | None:
-    cut = data.rfind(b"\n", 0, _HEAD_BYTES) + 1
-    if own_format(head := as_text(data[:cut], name), suffix):
+def _parsed(file: _Watched, path: Path, request: Request) -> Table | None:
+    data = b"".join(file.readlines(_HEAD_BYTES))
+    if own_format(head := as_text(data, str(path)), path.suffix.lower()):
         return None
-    form, text, start = find_form(head, name, request)
+    form, text, start = find_form(head, str(path), request)
     rows = text[start:].encode()
-    rows = rows.replace(b"\n", b"\r\n") if data[:cut].endswith(b"\r\n") else rows
-    if rows.count(b"\n") < _LEAST_HEAD_ROWS or not data[:cut].endswith(rows):
+    rows = rows.replace(b"\n", b"\r\n") if data.endswith(b"\r\n") else rows
+    if rows.count(b"\n") < _LEAST_HEAD_ROWS or not data.endswith(rows):
         return None
-    start, words = cut - len(rows), _words(form.columns(BytesIO(rows)))
-    # Among numbers alone, anything odd shows afterwards as a column of text.
-    if words and not _is_plain(data, start):
-        return None
-    stream, tail = BytesIO(data), data[-100:]
-    stream.seek(start)
+    form = replace(form, is_padded=form.dialect.delimiter.encode() + b" " in rows or b"\n " in rows)
+    words = _words(form.columns(BytesIO(rows)))
+    file.seek(-100, 2)
+    tail = file.read()
     blank = max(0, tail[len(tail.rstrip(b"\r\n")) :].count(b"\n") - 1)
-    columns = [column[: len(column) - blank] for column in form.columns(stream, words)]
+    file.seek(len(data) - len(rows))
+    # Among numbers alone, a comment or a stray quote shows afterwards as a column of text.
+    file.marks = (b"\0", b'"', b"#", b"%", b"@", b"//") if words else (b"\0",)
+    columns = [column[: len(column) - blank] for column in form.columns(file, words)]
     is_clean = _words(columns) == words and not may_have_empty_rows(columns)
     return form.table_of(columns) if is_clean else None
 
 
 def _words(columns: list[Array]) -> list[int]:
     return [at for at, column in enumerate(columns) if column.dtype.kind == "O"]
-
-
-def _is_plain(data: bytes, start: int) -> bool:
-    is_marked = any(
-        data.find(mark[:1], start) >= 0 and data.find(mark, start) >= 0
-        for mark in _MARKS_THAT_NEED_CARE
-    )
-    return not is_marked and (data.isascii() or data[start:].isascii())

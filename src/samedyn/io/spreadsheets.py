@@ -12,6 +12,7 @@ from typing import Any
 from samedyn.io.choosing import choose
 from samedyn.io.content import require_archive_within_limit
 from samedyn.io.delimited import parse_delimited
+from samedyn.io.dialect import NUMBER
 from samedyn.io.quotes import LINE_BREAK
 from samedyn.io.request import Request
 from samedyn.recording.table import Table
@@ -25,7 +26,10 @@ def read_spreadsheet(path: Path, request: Request) -> list[Table]:
     with path.open("rb") as stream:
         book = CalamineWorkbook.from_filelike(stream)
     sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
-    chosen = choose(path, [name for name in sheets if sheets[name]], request.select, "sheets")
+    filled = [name for name, rows in sheets.items() if rows]
+    with_numbers = [name for name in filled if _has_rows_of_numbers(sheets[name])]
+    choices = with_numbers if with_numbers and request.select is None else filled
+    chosen = choose(path, choices, request.select, "sheets")
     shows_errors = path.suffix.lower() in (".xlsx", ".xlsm")
     if shows_errors and _has_errors(path):
         sheets = _with_errors(path, chosen)
@@ -39,6 +43,13 @@ def read_spreadsheet(path: Path, request: Request) -> list[Table]:
         )
         for sheet in chosen
     ]
+
+
+def _has_rows_of_numbers(rows: list[list[Any]]) -> bool:
+    """A sheet of remarks has none, or one here and there."""
+    some = rows[:: max(1, len(rows) // 100)]
+    count = sum(any(NUMBER.fullmatch(str(cell).strip()) for cell in row) for row in some)
+    return count > 2
 
 
 def _has_errors(path: Path) -> bool:

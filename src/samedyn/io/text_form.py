@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from io import BytesIO
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -36,6 +36,7 @@ class TextForm:
     notes: Sequence[str] = ()
     serial: SerialStyle | None = None
     dropout_rows: int = _DROPOUT_ROWS
+    is_padded: bool = True  # allowing for spaces before cells slows pandas by a quarter
 
     def parse(self, lines: str) -> Table:
         """Whole lines from below the header, as the file has them."""
@@ -82,7 +83,7 @@ class TextForm:
             raise InputError(f"{self.name} has an open quote that runs over the end of its line.")
         return columns
 
-    def columns(self, rows: BytesIO, words: Sequence[int] = ()) -> list[Array]:
+    def columns(self, rows: IO[bytes], words: Sequence[int] = ()) -> list[Array]:
         """As pandas reads them, from rows in UTF-8 without comments. `words` stay text."""
         import pandas as pd
 
@@ -97,7 +98,7 @@ class TextForm:
             raise InputError(f"{self.name} is not a regular table: {cause}.") from None
         return [np.concatenate(parts) for parts in zip(*chunks, strict=True)]
 
-    def _chunks(self, rows: BytesIO, words: Sequence[int]) -> Any:
+    def _chunks(self, rows: IO[bytes], words: Sequence[int]) -> Any:
         import pandas as pd
 
         return pd.read_csv(
@@ -107,7 +108,7 @@ class TextForm:
             header=None,
             names=range(self.width),
             index_col=False,
-            skipinitialspace=True,
+            skipinitialspace=self.is_padded,
             skip_blank_lines=False,
             keep_default_na=False,
             na_values=_MISSING,
@@ -115,7 +116,7 @@ class TextForm:
             low_memory=False,
             chunksize=max(1000, _CHUNK_CELLS // self.width),
             # A point that groups thousands must not be read as a decimal point.
-            dtype=object if self.dialect.thousands else dict.fromkeys(words, object),
+            dtype=object if self.dialect.thousands else dict.fromkeys(words, object) or None,
         )
 
 

@@ -13,7 +13,7 @@ from samedyn.recording.missing import at_the_signals_rate, missing_value_error
 from samedyn.recording.recording import Recording
 from samedyn.recording.roles import Roles, assign_roles, channel_names
 from samedyn.recording.stored import Columns, Stored
-from samedyn.recording.suspicions import suspicions
+from samedyn.recording.suspicions import summary_word, suspicions
 from samedyn.recording.table import Selection, Table, require_plausible_shape
 from samedyn.recording.timeline import joined
 from samedyn.recording.timing import timing
@@ -51,6 +51,11 @@ def _sides(table: Table, selection: Selection) -> dict[str, list[Recording]]:
         chosen = rows[selection.window]
         if not len(chosen):
             raise _no_rows(table, selection, len(rows))
+        if word := next(filter(None, (summary_word(each, chosen) for each in table.columns)), None):
+            raise InputError(
+                f"{table.name}: data row {chosen[-1]} is called {word!r}, so it is a closing "
+                "summary. Cut it off with --rows :-1."
+            )
         for label, part in _groups(table, grouping[1], chosen).items():
             name = table.name + "".join(f" [{word}]" for word in (run, label) if word)
             places = np.searchsorted(rows, part) if run else part

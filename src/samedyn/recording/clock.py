@@ -30,9 +30,11 @@ class Clock:
 
 def read_clock(times: Times, rows: Array, restarts: Array, name: str, column: str) -> Clock:
     """`rows` are the times' row numbers. At the positions `restarts`, time may start anew."""
-    if not np.isfinite(times.values).all():
-        row = rows[np.argmin(np.isfinite(times.values))]
-        return Clock(notes=[f"Time column {column} has no time at row {row}, so it was not used."])
+    if not (is_known := np.isfinite(times.values)).all():
+        lack = f"Time column {column} has no time at row {listing(rows[~is_known], 4)}"
+        if is_known.mean() < 1 - _MOST_GAPS:
+            return Clock(notes=[f"{lack}, so it was not used."])
+        times = _filled_in(times, is_known, f"{lack}; the rows nearby gave it.")
     if len(rows) < 2:
         return Clock(stamps=_stamps(times, rows, times.shown))
     steps, after = np.diff(times.values), rows[1:]
@@ -55,6 +57,17 @@ def read_clock(times: Times, rows: Array, restarts: Array, name: str, column: st
             )
     clock = _from_steps(steps, after, times.unit, column)
     return replace(clock, notes=[*notes, *clock.notes], stamps=_stamps(times, rows, shown))
+
+
+def _filled_in(times: Times, is_known: Array, note: str) -> Times:
+    rows, known = np.arange(len(is_known)), np.flatnonzero(is_known)
+    even = rows * np.median(np.diff(times.values[known]) / np.diff(known))
+
+    def filled(values: Array) -> Array:
+        return np.where(is_known, values, even + np.interp(rows, known, (values - even)[known]))
+
+    shown = None if times.shown is None else filled(times.shown)
+    return replace(times, values=filled(times.values), shown=shown, notes=[*times.notes, note])
 
 
 def _stamps(times: Times, rows: Array, shown: Array | None) -> Stamps | None:

@@ -11,8 +11,19 @@ _LABEL = re.compile(
     r"(?:[\s_]?(?:id|number|no))?",
     re.IGNORECASE,
 )
+_SUMMARY = re.compile(
+    r"((grand )?totals?|sum|summe|gesamt|mean|average|avg|mittelwert|median|std ?(dev)?):?",
+    re.IGNORECASE,
+)
 _MARKERS = (-99, -99.9, -200, -999, -999.9, -999.25, -9999, -99999, 999, 999.9, 9999, 99999)
 _OVERLOADS = (9.9e37, -9.9e37, 9.91e37)  # what SCPI instruments report for infinity and NaN
+
+
+def summary_word(column: Array, rows: Array) -> str | None:
+    """The word, if the last of `rows` alone is called a total or an average."""
+    last = column[rows[-1]]
+    is_summary = isinstance(last, str) and _SUMMARY.fullmatch(last.strip()) is not None
+    return last if is_summary and np.count_nonzero(column[rows] == last) == 1 < len(rows) else None
 
 
 def suspicions(name: str, values: Array) -> list[str]:

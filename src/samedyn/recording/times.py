@@ -55,7 +55,7 @@ def from_datetimes(column: Array, zone: Any = None) -> Times:
         import pandas as pd
 
         wall = pd.DatetimeIndex(column, tz="UTC").tz_convert(zone).tz_localize(None).to_numpy()
-    midnight = wall[0].astype("datetime64[D]")
+    midnight = wall[np.argmin(np.isnat(wall))].astype("datetime64[D]")
     origin = midnight.astype("datetime64[s]").item()
     values, shown = ((each - midnight) / np.timedelta64(1, "s") for each in (column, wall))
     if not isinstance(origin, datetime):  # missing, or outside the years 1 to 9999
@@ -75,7 +75,8 @@ def from_model_dates(column: Array) -> Times:
 
 def from_numbers(values: Array, name: Name, stated: str) -> Times:
     """In the unit that the name or the `stated` one gives, or else that the values show."""
-    first, unit = values[0], seconds_in(name.unit) or seconds_in(stated)
+    first = values[np.argmax(np.isfinite(values))]
+    unit = seconds_in(name.unit) or seconds_in(stated)
     for scale in [unit] if unit else (1e-9, 1e-6, 1e-3, 1.0):
         if 1e9 < first * scale < 2.2e9 and (scale < 1 or unit or name.is_stamp or name.is_time):
             return Times(values, scale, _UNIX_EPOCH)

@@ -87,13 +87,13 @@ def _column_clock(table: Table, clock: list[int], cells: Mapping[int, Array], ro
 
 def _times(table: Table, clock: list[int], columns: list[Array]) -> Times:
     index, column = clock[0], columns[0]
-    name, stated = parsed(table.names[index]), table.unit(index)
+    name, stated = parsed(table.names[index]), table.unit(index).strip("()[]- ")
     if column.dtype.kind in "mM" and len(columns) == 1:
         return from_datetimes(column, table.zones.get(index))
     if hasattr(column[0], "calendar"):
         return from_model_dates(column)
     if len(columns) > 1 or (values := as_numbers(column)) is None:
-        return calendar.from_text(columns, name.unit or stated.strip("()[] "))
+        return calendar.from_text(columns, name.unit or stated)
     is_dated = not name.unit and (name.is_stamp or "date" in name.whole or values[0] > 1e11)
     if is_dated and (digits := calendar.from_digits(values)):
         return digits
