@@ -77,6 +77,8 @@ def test_dates_as_programs_write_them(read, form):
         ("elapsed", lambda i: f'"{timedelta(minutes=20 * i)}"', 1200, 0),
         ("elapsed", lambda i: f"{1 + i // 24}.{i % 24:02}:00:00", 3600, 86400),
         ("time", lambda i: f"{(58 + i // 120) % 60:02}:{i % 120 / 2:04.1f}", 0.5, 58 * 60),
+        ("time", lambda i: f"{START + timedelta(seconds=30 * i):%H%M%S}", 30, START - MIDNIGHT),
+        ("time", lambda i: 100 * i, 100, 0),
         ("time (mm:ss)", lambda i: f"{i // 60:02}:{i % 60:02}", 1, 0),
         ("time", lambda i: f"{START + timedelta(minutes=i):%I:%M:%S %p}", 60, START - MIDNIGHT),
         ("time", lambda i: f"01/02/2024 10:{i // 60:02}:{i % 60:02}", 1, timedelta(hours=10)),
@@ -112,6 +114,7 @@ def test_the_clock_that_gives_a_step_is_chosen(read):
     ("name", "values"),
     [
         ("reaction_time_ms", lambda i: 300 + 50 * VALUES[i, 0]),
+        ("lap_time_s", lambda i: i % 100 / 10),
         ("T_oven", lambda i: 20 + i / 10),
         ("Pressure (psi/min)", lambda i: i / 10),
         ("step_count", lambda i: 2 * i),
@@ -186,3 +189,24 @@ def test_a_few_missing_times_do_not_hide_the_step_or_a_gap(read, spelled):
     assert_is_the_table(found)
     assert (found.step, found.breaks, time_of(found, 70)) == (1, (200,), spelled(70))
     assert noted(found, "no time at row 0, 70")
+
+
+def test_ticks_as_large_as_unix_time_are_not_taken_for_it(read):
+    assert read(with_column("timestamp", lambda i: 1_234_567_890_123 + 20_000_000 * i)).step is None
+
+
+def test_a_coarse_clock_beside_its_fractions_still_shows_gaps(read):
+    def clock(i):
+        return f"{i // 10},{START + timedelta(seconds=i // 10 + 60 * (i > 199))},{i % 10 * 100}"
+
+    found = read(with_column("Frame,Time,ms", clock))
+    assert_is_the_table(found)
+    assert (found.time_column, found.step, found.breaks) == ("Time", None, (200,))
+
+
+def test_short_parts_of_a_date_count_only_together(read):
+    def parts(i):
+        return f"{START + timedelta(hours=i):%Y,%m,%d,%H}"
+
+    assert_is_the_table(read(with_column("yr,mo,dy,hr", parts)))
+    assert read(with_column("hr", lambda i: 60 + i % 7)).channels[0] == "hr"

@@ -355,7 +355,13 @@ def test_a_rare_remark_does_not_make_a_table_irregular(read):
 
 @pytest.mark.parametrize(
     ("header", "lead"),
-    [("0.5,1.0,1.5", None), ("400,450,520", None), ("time,0.5,1.0,2.5", float), (",0.5,1,2", int)],
+    [
+        ("0.5,1.0,1.5", None),
+        ("400,450,520", None),
+        ("1.5,1.0,0.5", None),
+        ("time,0.5,1.0,2.5", float),
+        (",0.5,1,2", int),
+    ],
 )
 def test_a_header_of_numbers(read, header, lead):
     assert_is_the_table(read(table(header=header, lead=lead)), tuple(header.split(",")[-3:]))

@@ -8,7 +8,7 @@ import pytest
 import samedyn as sd
 from samedyn.io import containers
 from samedyn.recording import assembly
-from samedyn.recording.views import piece, time_of, timeline, with_channels
+from samedyn.recording.views import on_the_clock_of, piece, time_of, timeline, with_channels
 
 START = datetime(2024, 3, 1, 10, 25)
 SECONDS = np.arange(300) + 100 * (np.arange(300) >= 200)
@@ -38,6 +38,12 @@ def test_times_survive_cuts_and_gaps(name, spelled, expected, tmp_path):
     for row in (0, 49, 50, 149):
         assert time_of(part, row) == kept.time_of(row) == expected(int(SECONDS[150 + row]))
         assert kept.row_number(row) == 150 + row
+
+
+def test_a_resampled_run_keeps_the_clock(tmp_path):
+    run = sd.read(written(tmp_path / "a.csv", [START + timedelta(seconds=int(s)) for s in SECONDS]))
+    slower = on_the_clock_of(sd.Recording(run.values[::2], step=2, breaks=[100]), run)
+    assert [time_of(slower, row) for row in (3, 149)] == [time_of(run, row) for row in (6, 298)]
 
 
 def test_without_a_time_column():

@@ -12,7 +12,7 @@ Row = Sequence[str]
 
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[-%1]|.*[°²³/^].*|[munpkMGµ]?(s|m|g|V|A|N|W|J|Pa|Hz|K|T|l|L|Nm|bar|rad|Ohm)|"
-    r"sec|seconds|min|h|deg|degC|C|F|rpm|psi|ppm|dB|a\.?u\.?|units?|counts?|volts?"
+    r"deg|degC|C|F|rpm|psi|ppm|dB|a\.?u\.?|units?|counts?|[vV]olts?|[aA]mp(ere)?s?"
 )
 
 

@@ -67,6 +67,20 @@ def from_digits(values: Array) -> Times | None:
     return None
 
 
+def from_clock_digits(values: Array) -> Times | None:
+    """Times of day written as one number, as in 93059 and then 93100."""
+    head = values[:1000]
+    if not 0 <= head.min() <= head.max() < 240_000 or (head % 100 >= 60).any():
+        return None
+    hours, minutes = np.divmod(values // 100, 100)
+    seconds = 3600 * hours + 60 * minutes + values % 100
+    seconds += DAY * np.cumsum(np.diff(seconds, prepend=seconds[0]) < -DAY / 2)
+    if len(values) < 20 or (minutes >= 60).any() or (values % 100 >= 60).any():
+        return None
+    as_clock, as_number = (np.abs(np.diff(each, 2)).sum() for each in (seconds, values))
+    return Times(seconds, 1.0, _MIDNIGHT, is_local=True) if as_clock < as_number / 4 else None
+
+
 def from_text(columns: list[Array], unit: str) -> Times:
     """From one column, or from a date and its time of day. NaN where a cell is not understood."""
     import pandas as pd

@@ -83,10 +83,15 @@ def _from_steps(steps: Array, after: Array, unit: float | None, column: str) -> 
         step, gaps, notes = float(steps.mean()), [], []
     elif np.mean(steps == 0) > 0.2:
         shared = (
-            f"Many rows share a time, so {column} was not used. If rows of several sensors or "
+            f"Many rows share a time, so {column} gives no step. If rows of several sensors or "
             "runs alternate, see --split-by and --run-column."
         )
-        return Clock(notes=[shared])
+        # A coarse clock tells no step, but it still shows where the logger stopped.
+        is_gap = steps > _GAP_STEPS * np.median(steps[steps > 0] if steps.any() else 0)
+        is_gap &= np.count_nonzero(is_gap) <= _MOST_GAPS * np.count_nonzero(steps)
+        return Clock(
+            None, (np.flatnonzero(is_gap) + 1).tolist(), [shared, *_gap_note(after[is_gap])]
+        )
     else:
         usual = np.median(steps[steps > 0])
         is_gap = steps > _GAP_STEPS * usual
@@ -112,13 +117,16 @@ def _blemishes(
         notes.append(
             f"The time is repeated at row {listing(after[steps == 0], 4)}; those rows were kept."
         )
-    if is_gap.any():
-        notes.append(f"Split into segments at gaps in time before row {listing(after[is_gap], 4)}.")
+    notes += _gap_note(after[is_gap])
     if dropped := int((np.round(steps[~is_regular & ~is_gap & (steps > 0)] / step) - 1).sum()):
         notes.append(f"{dropped:,} dropped sample(s) were accepted.")
     if jittered := np.count_nonzero(np.abs(steps[is_regular] - step) > 0.1 * step):
         notes.append(f"Jitter of over 10% in {jittered:,} time step(s) was accepted.")
     return notes
+
+
+def _gap_note(rows: Array) -> list[str]:
+    return [f"Split into segments at gaps in time before row {listing(rows, 4)}."] * bool(rows.size)
 
 
 def _overflows(times: Times, steps: Array) -> Array:

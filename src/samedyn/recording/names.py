@@ -1,6 +1,7 @@
 """Which columns are clocks or counters. A name suggests it, and the values must bear it out."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -26,6 +27,23 @@ _WHOLE_COUNTER = re.compile(
 )
 _COUNTER_WORD = re.compile(rf"{_NUMBERING}|seq|sequence|packet|record|frame|sample|scan")
 _UNIT_AT_THE_END = re.compile(r"[(\[]([^)\]]*)[)\]]\s*$|/\s*(\w+)$")
+_DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
+_SHORT_DATE_PARTS = (
+    "yyyy",
+    "yy",
+    "yr",
+    "mon",
+    "mo",
+    "mm",
+    "dd",
+    "dy",
+    "hh",
+    "hr",
+    "mn",
+    "min",
+    "ss",
+)
+_LEAST_OVERFLOW = 60_000
 _HEAD_ROWS = 100_000
 
 
@@ -81,9 +99,10 @@ def is_time(name: str, unit: str, values: Array) -> bool:
     if found.is_stamp:
         return bool(forward > 0.8)
     is_temperature = "t" in found.words and not seconds_in(found.unit or unit)
-    if has_time_word and not is_temperature and np.count_nonzero(steps) > 20 and forward > 0.98:
-        return True
-    return bool(is_even and usual > 0 and steps.size > 4 and not is_temperature)
+    # A lap time starts again and again; a clock only when its register overflows.
+    if is_temperature or ((steps < 0) & (steps > -_LEAST_OVERFLOW)).any() or forward < 0.98:
+        return False
+    return bool((has_time_word and np.count_nonzero(steps) > 20) or (is_even and steps.size > 4))
 
 
 def is_counter(name: str, values: Array) -> bool:
@@ -95,9 +114,21 @@ def is_counter(name: str, values: Array) -> bool:
     if (steps := _whole_steps(values)) is None:
         return False
     usual = np.median(steps)
+    if usual == 0 and re.fullmatch(_COUNTED, found.whole):  # several rows to a frame or packet
+        return bool(steps.min() == 0 and np.mean(steps == 1) > 0.02)
     if is_whole_name:
         return bool(usual > 0 and np.mean(steps == usual) > 0.6)
     return bool(np.mean(steps == 1) > 0.85)  # an encoder's count may rise evenly, but not by one
+
+
+def is_date_part(name: str, header: Sequence[str]) -> bool:
+    """An abbreviation counts only beside a year and a month: hr may be a heart rate."""
+    if name.lower() in _DATE_PARTS:
+        return True
+    if name.lower() not in _SHORT_DATE_PARTS:
+        return False
+    others = {other.lower() for other in header}
+    return bool(others & {"year", "yyyy", "yy", "yr"} and others & {"month", "mon", "mo", "mm"})
 
 
 def is_unnamed(name: str) -> bool:

@@ -17,7 +17,6 @@ from samedyn.recording.table import INDEX, TIME, Columns, NoSuchColumn, Selectio
 from samedyn.recording.timing import best_clock
 
 DATE_PART = "part of a date"
-_DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
 _SORTING_ROWS = 100_000
 
 
@@ -124,7 +123,8 @@ def _by_name_and_values(
         return "empty"
     if name.endswith("__"):
         return "sampler diagnostic"
-    if name.lower() in _DATE_PARTS and not (np.nan_to_num(values[one_run[:1000]]) % 1).any():
+    is_whole = not (np.nan_to_num(values[one_run[:1000]]) % 1).any()
+    if is_whole and names.is_date_part(name, table.header or ()):
         return DATE_PART
     head, is_alone = values[one_run], len(table.columns) == 1
     if names.is_unnamed(name):

@@ -26,6 +26,7 @@ _LOGGING_STEPS = np.array(
         *(60 * minutes for minutes in (1, 2, 3, 5, 10, 15, 20, 30, 60, 120, 240)),
     ]
 )
+_LONG_STEPS = 3600 * np.array([1 / 3, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 24, 48, 72])
 
 
 @dataclass(frozen=True)
@@ -77,14 +78,17 @@ def from_numbers(values: Array, name: Name, stated: str) -> Times:
     """In the unit that the name or the `stated` one gives, or else that the values show."""
     first = values[np.argmax(np.isfinite(values))]
     unit = seconds_in(name.unit) or seconds_in(stated)
-    for scale in [unit] if unit else (1e-9, 1e-6, 1e-3, 1.0):
+    # Ticks since a device was switched on can be as large as Unix time, but not their steps.
+    step = _usual_step(values)
+    scales = [each for each in (1e-9, 1e-6, 1e-3, 1.0) if _is_plausible(step * each)]
+    for scale in [unit] if unit else scales:
         if 1e9 < first * scale < 2.2e9 and (scale < 1 or unit or name.is_stamp or name.is_time):
             return Times(values, scale, _UNIX_EPOCH)
         if 1e9 < first * scale < 4e9 and (scale < 1 or name.is_stamp):  # LabVIEW counts from 1904
             return Times(values, scale)
     for kind, (low, high, at_unix_epoch) in _DAY_COUNTS.items():
         is_dated = name.whole.endswith(("date", "datetime", "datenum", "datum", "jd"))
-        if low < first < high and not unit and (is_dated or _steps_by_a_share_of_a_day(values)):
+        if low < first < high and not unit and (is_dated or _is_usual_in_days(step)):
             seconds = np.round((values - at_unix_epoch) * DAY, 3)
             origin = None if name.whole.endswith("mjd") else datetime(1970, 1, 1)
             return Times(seconds, 1.0, origin, None, True, [f"Times were read as {kind}."])
@@ -94,11 +98,16 @@ def from_numbers(values: Array, name: Name, stated: str) -> Times:
     return Times(values, 1.0 if is_plain or (np.nan_to_num(values[:100]) % 1).any() else None)
 
 
-def _steps_by_a_share_of_a_day(values: Array) -> bool:
-    """A step of 0.000694444 is a minute in days, and nothing that one would choose in seconds."""
+def _usual_step(values: Array) -> float:
     steps = np.diff(values[:1000])
     steps = steps[steps > 0]
-    if not steps.size:
-        return False
-    usual = steps[steps < 1.5 * np.median(steps)].mean()
-    return bool(np.isclose(usual * DAY, _LOGGING_STEPS, rtol=2e-3, atol=0).any())
+    return float(steps[steps < 1.5 * np.median(steps)].mean()) if steps.size else 0.0
+
+
+def _is_plausible(seconds: float) -> bool:
+    return seconds < 950 or seconds > 6 * DAY or bool(np.isclose(seconds, _LONG_STEPS, 0.02).any())
+
+
+def _is_usual_in_days(step: float) -> bool:
+    """A step of 0.000694444 is a minute in days, and nothing that one would choose in seconds."""
+    return bool(np.isclose(step * DAY, _LOGGING_STEPS, rtol=2e-3, atol=0).any())

@@ -14,6 +14,7 @@ from samedyn.recording.names import parsed
 from samedyn.recording.table import Table
 from samedyn.recording.timeline import Stamps
 from samedyn.recording.times import Times, from_datetimes, from_model_dates, from_numbers
+from samedyn.recording.units import seconds_in
 
 _TRIAL_ROWS = 2000
 _SAME_STEP = 0.005
@@ -34,12 +35,13 @@ def best_clock(table: Table, candidates: Sequence[int], rows: Array) -> list[int
         return choices[0] if choices else []
     rows = rows[:_TRIAL_ROWS]
 
-    def merit(choice: list[int]) -> int:
+    def merit(choice: list[int]) -> float:
         try:
             clock = _column_clock(table, choice, {i: table.columns[i][rows] for i in choice}, rows)
         except InputError:  # where it is the only real clock, the error is wanted later
-            return 1 if choice in (*plain, *joined, *both) else 0
-        return 3 if clock.step else 2 if clock.is_used else 0
+            is_fraction = seconds_in(table.names[choice[0]]) is not None  # ms beside a date
+            return int(choice not in others and not is_fraction)
+        return 3 if clock.step else 2 if clock.is_used else 0.5
 
     return max(choices, key=merit)
 
@@ -88,6 +90,7 @@ def _column_clock(table: Table, clock: list[int], cells: Mapping[int, Array], ro
 def _times(table: Table, clock: list[int], columns: list[Array]) -> Times:
     index, column = clock[0], columns[0]
     name, stated = parsed(table.names[index]), table.unit(index).strip("()[]- ")
+    stated = stated if len(stated.split()) < 2 or seconds_in(stated) else ""  # a remark is no unit
     if column.dtype.kind in "mM" and len(columns) == 1:
         return from_datetimes(column, table.zones.get(index))
     if hasattr(column[0], "calendar"):
@@ -97,6 +100,8 @@ def _times(table: Table, clock: list[int], columns: list[Array]) -> Times:
     is_dated = not name.unit and (name.is_stamp or "date" in name.whole or values[0] > 1e11)
     if is_dated and (digits := calendar.from_digits(values)):
         return digits
+    if not (name.unit or seconds_in(stated)) and (of_day := calendar.from_clock_digits(values)):
+        return of_day
     times = from_numbers(values, name, stated)
     return (
         replace(times, origin=table.start)
