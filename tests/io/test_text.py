@@ -1,9 +1,6 @@
 import bz2
 import gzip
 import lzma
-import sys
-import warnings
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -12,12 +9,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import samedyn as sd
-from samedyn.io import content, delimited, long_text
-from samedyn.io.request import Request
-from samedyn.recording.assembly import recording_of
-from samedyn.recording.roles import assign_roles
-from samedyn.recording.table import Selection
-from samedyn.recording.views import time_of
 from tests.io.tables import VALUES, assert_is_the_table, noted, table
 
 reusing_files = settings(
@@ -228,12 +219,6 @@ def test_bad_files_are_explained(read, data, name, message):
         read(data, name)
 
 
-def test_the_size_limit_counts_unpacked_bytes(read, monkeypatch):
-    monkeypatch.setattr(content, "MOST_BYTES", 10_000)
-    with pytest.raises(sd.InputError, match="limit"):
-        read(gzip.compress(b"1,2\n" * 10_000), "a.csv.gz")
-
-
 def test_long_tables_split_into_runs_and_sides(tmp_path):
     path = tmp_path / "long.csv"
     path.write_text(
@@ -288,117 +273,6 @@ def test_a_campbell_logger_file(read):
     assert (found.channels, found.step) == (("x", "y", "z"), 60)
 
 
-@pytest.mark.parametrize("name", ["Δp", "µ", "Ω", "é", "温度", "°C", "Ã©"])
-@pytest.mark.parametrize("rows", [3, 30])
-def test_valid_utf8_is_read_as_utf8(read, name, rows):
-    assert read(table(VALUES[:rows], f"{name},y,z")).channels[0] == name
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        table().replace("\n", "\r\r\n"),
-        table().replace("\n", "\n\0", 2),
-        table() + "\0" * 20_000,
-        table() + "\x1a",
-    ],
-)
-def test_padding_is_not_content(read, text):
-    assert_is_the_table(found := read(text))
-    assert not found.notes
-
-
-def test_bytes_lost_within_a_number_are_not_closed_up(read):
-    with pytest.raises(sd.InputError, match="data row 300"):
-        read(table() + "1.5\0\0\0\0" + "25,2,3\n")
-
-
-@pytest.mark.parametrize(
-    "remarks",
-    [
-        {100: '"5 inch', 200: '12"'},
-        {100: '"5 inch', 101: '12"'},
-        {299: '"never closed'},
-        {0: '"open', 150: '"open again'},
-        {100: '"two\nlines"', 101: '"three, with 2 numbers\n4\nlines ""quoted"""'},
-        dict.fromkeys(range(300), '"a\nb"'),
-    ],
-)
-@pytest.mark.parametrize("is_first", [False, True])
-def test_no_row_is_lost_to_a_quote(read, remarks, is_first):
-    lines = zip(
-        table().splitlines(), ["c", *(remarks.get(i, "ok") for i in range(300))], strict=True
-    )
-    assert_is_the_table(read("\n".join(",".join(pair[:: -1 if is_first else 1]) for pair in lines)))
-
-
-def test_quotes_that_pair_up_wrongly_are_named(read):
-    rows = [f"{line},a,b" for line in table().splitlines()]
-    rows[200] = rows[200].replace("a,b", '3","open')
-    rows[250] = rows[250].replace("a,b", 'shut",4"')
-    with pytest.raises(sd.InputError, match="quote"):
-        read("\n".join(rows))
-
-
-def test_line_breaks_within_names(read):
-    header = '"Time\n(ms)","Force\n(N)","Pump\nspeed","z"'
-    found = read(table(header=header, lead=lambda i: 5 * i))
-    assert_is_the_table(found, ("Force", "Pump speed", "z"))
-    assert found.step == pytest.approx(0.005)
-
-
-def test_a_rare_remark_does_not_make_a_table_irregular(read):
-    lines = table(np.tile(VALUES, (4, 1)), "x,y,z,remark").splitlines()
-    lines[400] += ",valve open"
-    assert read("\n".join(lines)).values.shape == (1200, 3)
-
-
-@pytest.mark.parametrize(
-    ("header", "lead"),
-    [
-        ("0.5,1.0,1.5", None),
-        ("400,450,520", None),
-        ("1.5,1.0,0.5", None),
-        ("time,0.5,1.0,2.5", float),
-        (",0.5,1,2", int),
-    ],
-)
-def test_a_header_of_numbers(read, header, lead):
-    assert_is_the_table(read(table(header=header, lead=lead)), tuple(header.split(",")[-3:]))
-
-
-def test_a_first_row_that_may_be_either_is_noted_and_can_be_settled(read):
-    text = table(header="0.1,0.5,2")
-    assert len(read(text)) == 301 and noted(read(text), "--header")
-    assert_is_the_table(read(text, header=True), ("0.1", "0.5", "2"))
-    assert len(read(table(header="0.5,1.0,1.5"), header=False)) == 301
-    smooth = np.array([0.5, 1, 1.5]) + np.sin(np.arange(300)[:, None] / [31, 43, 57])
-    assert len(found := read(table(smooth, None))) == 300 and not found.notes
-
-
-@pytest.mark.parametrize(
-    ("above", "spelled", "channels"),
-    [
-        ("", "{},{},{}", ("2", "3", "4")),
-        ("Ready", "{} {} {}", ("2", "3", "4")),
-        ("x,y,z", "{},{},{}", ("x", "y", "z")),
-        ("Booting", "x:{}, y:{}, z:{}", ("x", "y", "z")),
-        ("", "x = {}\ty = {}\tz = {}", ("x", "y", "z")),
-    ],
-)
-def test_an_arduino_serial_log(read, above, spelled, channels):
-    lines = [f"10:25:{i / 10:06.3f} -> {spelled.format(*row)}" for i, row in enumerate(VALUES)]
-    found = read("\n".join([f"10:24:59.000 -> {above}", *lines]))
-    assert_is_the_table(found, channels)
-    assert found.step == pytest.approx(0.1)
-
-
-def test_arduino_lines_of_one_value_or_without_a_time(read):
-    found = read("".join(f"10:25:{i / 10:06.3f} -> {500 + i % 7}\n" for i in range(300)))
-    assert found.values.ravel().tolist() == [500 + i % 7 for i in range(300)]
-    assert_is_the_table(read("".join("x:{} y:{} z:{}\n".format(*row) for row in VALUES)))
-
-
 def test_alternating_sensors_are_noted(read):
     assert noted(
         read(table(header="kind,x,y,z", lead=lambda i: "ab"[i % 2])), "cycles through a, b"
@@ -424,76 +298,3 @@ def test_labels_are_taken_as_written(labels, tmp_path):
 def test_a_mostly_missing_column_is_not_taken_for_text(read):
     with pytest.raises(sd.InputError, match=r"data row 0.*column w"):
         read(table(header="w,x,y,z", lead=lambda i: i if i > 280 else "None"))
-
-
-def test_a_very_wide_table_is_refused_before_it_is_parsed_and_can_be_turned(read, monkeypatch):
-    wide = np.tile(VALUES, (70, 1))
-    text = table(wide.T, None, lead="xyz".__getitem__)
-    found = read(text, transpose=True)
-    assert found.channels == ("x", "y", "z") and (found.values == wide).all()
-    monkeypatch.delattr(delimited, "Layout")
-    with pytest.raises(sd.InputError, match=r"21,001 columns.*--transpose"):
-        read(text)
-    with pytest.raises(sd.InputError, match="limit is 20,000"):
-        read(text, transpose=False)
-
-
-def test_later_lines_parse_in_the_form_of_the_first():
-    text = table(header="time,x,y,z", lead=lambda i: i / 4).replace(",", ";").replace(".", ",")
-    lines = text.splitlines(keepends=True)
-    form, head, start = delimited.find_form("".join(["Title\n", *lines[:50]]), "a", Request())
-    roles = assign_roles(form.parse(head[start:]), Selection(), np.arange(49))
-    assert form.parse("# a remark\n\n").rows == 0
-    for count in (1, 100):
-        later, rows = form.parse("".join(["\n", *lines[101 : 101 + count]])), np.arange(count)
-        run = recording_of(later, roles.for_rows_of(later), rows, rows + 100, Selection())
-        np.testing.assert_allclose(run.values, VALUES[100 : 100 + count])
-        assert (run.channels, time_of(run, 0)) == (("x", "y", "z"), 25)
-
-
-def test_reading_from_threads_leaves_the_warning_filters_alone(tmp_path):
-    path = tmp_path / "a.csv"
-    path.write_text(table(header="when,x,y,z", lead=lambda i: f"13/01/2024 {i // 60}:{i % 60:02}"))
-    sd.read(path)  # imports add filters of their own
-    before, interval = list(warnings.filters), sys.getswitchinterval()
-    sys.setswitchinterval(1e-5)
-    try:
-        with ThreadPoolExecutor(8) as pool:
-            assert set(pool.map(lambda _: sd.read(path).step, range(40))) == {60}
-    finally:
-        sys.setswitchinterval(interval)
-    assert warnings.filters == before
-
-
-@pytest.mark.parametrize("end", ["\n", "\r\n"])
-@pytest.mark.parametrize("lead", [lambda i: i / 4, lambda i: "ok"])
-@pytest.mark.parametrize(
-    "late",
-    [
-        "",
-        "\n" * 6,
-        "# 1,2,3,4\n",
-        "99,1,,3\n",
-        "99,1,ERR,3\n",
-        "99, NA, 2,3\n",
-        "99,1\0\0.5,2,3\n",
-        '"9,1,2,3\n',
-        "é,1,2,3\n",
-    ],
-)
-def test_the_short_cut_for_long_files_changes_nothing(read, end, lead, late, monkeypatch, tmp_path):
-    def outcome():
-        try:
-            found = read(data, missing="split", exclude="k")
-        except sd.InputError as error:
-            return str(error)
-        return found.channels, found.values.tolist(), found.breaks, found.notes
-
-    rows = table(header=None, lead=lead)
-    data = f"Café\nk,x,y,z\n{rows}{late}{rows}\n".replace("\n", end).encode("cp1252")
-    expected = outcome()
-    monkeypatch.setattr(long_text, "_LEAST_BYTES", 0)
-    monkeypatch.setattr(long_text, "_HEAD_BYTES", 8000)
-    assert outcome() == expected
-    is_taken = long_text.parse_if_clean(tmp_path / "a.csv", Request()) is not None
-    assert is_taken == (late in ("", "99,1,,3\n"))

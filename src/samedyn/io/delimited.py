@@ -9,7 +9,7 @@ from itertools import zip_longest
 from samedyn.errors import InputError
 from samedyn.io.dialect import NUMBER, SPACES, find_delimiter, find_marks, split
 from samedyn.io.layout import Layout, Row, is_unit
-from samedyn.io.lines import SAMPLE_LINES, end_of_table, next_lines, typical_lines
+from samedyn.io.lines import SAMPLE_LINES, end_of_table, next_lines, thinned, typical_lines
 from samedyn.io.numeric_header import names_columns
 from samedyn.io.quotes import LINE_BREAK, one_row_a_line
 from samedyn.io.request import Request
@@ -89,11 +89,13 @@ def find_form(text: str, name: str, request: Request) -> tuple[TextForm, str, in
             header, first, used = list(layout.rows[at]), at + 1, 1
     notes += [f"Skipped {first - used} line(s) above the table."] * (first > used)
 
-    rows = [*layout.rows[first:], *(split(line, delimiter) for line in typical)]
+    telling = [*thinned([line[0] for line in lines[first:]]), *typical]
+    rows = [split(line, delimiter) for line in telling]
     numbers = [cell for row in rows for cell in row if NUMBER.fullmatch(cell)]
     dialect = find_marks(numbers, delimiter, request.decimal, name)
     # A column of remarks has a name, but most rows may end before it.
-    width = max([*map(len, rows), *(at + 1 for at, cell in enumerate(header or ()) if cell)])
+    named = (at + 1 for at, cell in enumerate(header or ()) if cell)
+    width = max([*map(len, rows), *map(len, layout.rows[first:]), *named])
     header, units = _names_and_units(header, units, width)
     if units and header:
         each = (f"{name} in {unit}" for name, unit in zip(header, units, strict=True) if unit)

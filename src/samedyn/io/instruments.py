@@ -117,11 +117,11 @@ def _parse_colvar(text: str, name: str, request: Request) -> Table:
     breaks = sorted(set(accumulate(map(len, rows))) - {0, table.rows})
     notes = [f"Split into segments at the restart before row {listing(breaks, 4)}."] * bool(breaks)
     units = ["ps" * (field == "time") for field in table.names]
-    if "time" in table.names and table.rows > 1 and table.columns[0].dtype.kind != "O":
-        step = np.median(np.diff(table.columns[table.names.index("time")]))
-        notes.append(
-            f"The time steps by {step:g}, taken as picoseconds, which is PLUMED's default."
-        )
+    times = table.columns[table.names.index("time")] if "time" in table.names else np.empty(0)
+    if len(times) > 1 and times.dtype.kind != "O":
+        step = np.median(np.diff(times))
+        unit = f"The time steps by {step:g}, taken as picoseconds, which is PLUMED's default."
+        notes += [unit] * bool(step > 0)
     return replace(table, units=units, breaks=breaks, notes=[*table.notes, *notes])
 
 

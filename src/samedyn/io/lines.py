@@ -13,6 +13,7 @@ EMPTY = re.compile(r'[ \t,;|]*|""(?:[,;\t|]"")+')
 
 _MOST_SKIPPED_LINES = 1_000_000
 _HEAD_CHARACTERS = 2_000_000
+_TELLING_CHARACTERS = 10_000
 _MOST_FOOTER_LINES = 5
 
 
@@ -40,8 +41,14 @@ def typical_lines(text: str) -> list[str]:
         lines = next_lines(text, middle, SAMPLE_LINES)[0]
         if len(lines) > SAMPLE_LINES / 2 and middle > 0:
             chosen = lines
-    later = [line[0] for line in chosen]
+    later = thinned([line[0] for line in chosen])
     return [line for line in later if re.search(r"\d", line)] or later
+
+
+def thinned(lines: list[str]) -> list[str]:
+    """Of long lines, a few tell as much as many short ones."""
+    stride = min(sum(map(len, lines)) // _TELLING_CHARACTERS, len(lines) // 5)
+    return lines[:: max(1, stride)]
 
 
 def end_of_table(text: str, start: int, delimiter: str) -> tuple[int, int]:

@@ -5,7 +5,10 @@ Holding, decoding and mending all of a file takes as long as parsing it.
 
 from dataclasses import replace
 from io import BufferedReader, BytesIO, FileIO
+from itertools import islice
 from pathlib import Path
+
+import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.errors import InputError
@@ -15,11 +18,12 @@ from samedyn.io.instruments import own_format
 from samedyn.io.request import Request
 from samedyn.io.streams import is_stream
 from samedyn.io.text_form import may_have_empty_rows
+from samedyn.recording.calendar import calendar_kind, is_iso_moment
 from samedyn.recording.table import Table
 
 _LEAST_BYTES = 2**21
 _HEAD_BYTES = 2**17
-_LEAST_HEAD_ROWS = 200
+_LEAST_HEAD_ROWS = 100
 
 
 class _NeedsCare(ValueError):
@@ -60,7 +64,8 @@ def parse_if_clean(path: Path, request: Request) -> Table | None:
 
 
 def _parsed(file: _Watched, path: Path, request: Request) -> Table | None:
-    data = b"".join(file.readlines(_HEAD_BYTES))
+    lines = file.readlines(_HEAD_BYTES)
+    data = b"".join([*lines, *islice(file, max(0, 2 * _LEAST_HEAD_ROWS - len(lines)))])
     if own_format(head := as_text(data, str(path)), path.suffix.lower()):
         return None
     form, text, start = find_form(head, str(path), request)
@@ -69,16 +74,30 @@ def _parsed(file: _Watched, path: Path, request: Request) -> Table | None:
     if rows.count(b"\n") < _LEAST_HEAD_ROWS or not data.endswith(rows):
         return None
     form = replace(form, is_padded=form.dialect.delimiter.encode() + b" " in rows or b"\n " in rows)
-    words = _words(form.columns(BytesIO(rows)))
+    first = form.columns(BytesIO(rows))
+    is_grouped = request.selection.split_by or request.selection.run_column  # labels stay as typed
+    dates = [] if is_grouped or form.dialect.thousands else _dates(first)
+    words = [at for at in _words(first) if at not in dates]
     file.seek(-100, 2)
     tail = file.read()
     blank = max(0, tail[len(tail.rstrip(b"\r\n")) :].count(b"\n") - 1)
     file.seek(len(data) - len(rows))
     # Among numbers alone, a comment or a stray quote shows afterwards as a column of text.
     file.marks = (b"\0", b'"', b"#", b"%", b"@", b"//") if words else (b"\0",)
-    columns = [column[: len(column) - blank] for column in form.columns(file, words)]
-    is_clean = _words(columns) == words and not may_have_empty_rows(columns)
-    return form.table_of(columns) if is_clean else None
+    columns = [column[: len(column) - blank] for column in form.columns(file, words, dates)]
+    if _words(columns) != words or may_have_empty_rows(columns):
+        return None
+    return form.table_of(columns) if all(_is_clock(columns[at]) for at in dates) else None
+
+
+def _dates(columns: list[Array]) -> list[int]:
+    """Which columns hold moments that pandas can convert without first making strings of them."""
+    return [at for at in _words(columns) if all(map(is_iso_moment, columns[at][:2]))]
+
+
+def _is_clock(column: Array) -> bool:
+    is_dated = column.dtype.kind == "M" and not np.isnat(column).any()
+    return is_dated and calendar_kind(column) == "both"
 
 
 def _words(columns: list[Array]) -> list[int]:

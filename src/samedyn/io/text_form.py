@@ -15,6 +15,7 @@ from samedyn.io.lines import COMMENT, EMPTY
 from samedyn.io.quotes import one_row_a_line
 from samedyn.io.serial import SerialStyle
 from samedyn.recording.cells import PANDAS_LOCK, some_cells
+from samedyn.recording.columns import pandas_column
 from samedyn.recording.table import Table
 
 _DROPOUT_ROWS = 5  # fewer empty rows than this are layout
@@ -83,14 +84,17 @@ class TextForm:
             raise InputError(f"{self.name} has an open quote that runs over the end of its line.")
         return columns
 
-    def columns(self, rows: IO[bytes], words: Sequence[int] = ()) -> list[Array]:
-        """As pandas reads them, from rows in UTF-8 without comments. `words` stay text."""
+    def columns(
+        self, rows: IO[bytes], words: Sequence[int] = (), dates: Sequence[int] = ()
+    ) -> list[Array]:
+        """From rows in UTF-8 without comments. `words` stay text, and `dates` are in ISO 8601."""
         import pandas as pd
 
         try:
             with PANDAS_LOCK:
                 chunks = [
-                    [part[at].to_numpy() for at in part] for part in self._chunks(rows, words)
+                    [pandas_column(column) for _, column in part.items()]
+                    for part in self._chunks(rows, words, dates)
                 ]
         except pd.errors.ParserError as error:
             cause = str(error).rpartition("error: ")[2].strip().replace("line", "data line")
@@ -98,7 +102,7 @@ class TextForm:
             raise InputError(f"{self.name} is not a regular table: {cause}.") from None
         return [np.concatenate(parts) for parts in zip(*chunks, strict=True)]
 
-    def _chunks(self, rows: IO[bytes], words: Sequence[int]) -> Any:
+    def _chunks(self, rows: IO[bytes], words: Sequence[int], dates: Sequence[int]) -> Any:
         import pandas as pd
 
         return pd.read_csv(
@@ -112,6 +116,8 @@ class TextForm:
             skip_blank_lines=False,
             keep_default_na=False,
             na_values=_MISSING,
+            parse_dates=list(dates) or False,
+            date_format="ISO8601" if dates else None,
             # Chunks of pandas' own would warn where a column's type changes between them.
             low_memory=False,
             chunksize=max(1000, _CHUNK_CELLS // self.width),

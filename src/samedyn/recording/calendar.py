@@ -69,8 +69,8 @@ def from_digits(values: Array) -> Times | None:
 
 def from_clock_digits(values: Array) -> Times | None:
     """Times of day written as one number, as in 93059 and then 93100."""
-    head = values[:1000]
-    if not 0 <= head.min() <= head.max() < 240_000 or (head % 100 >= 60).any():
+    some = values[:: max(1, len(values) // 1000)]
+    if not 0 <= some.min() < 240_000 or not 100 <= some.max() < 240_000 or (some % 100 >= 60).any():
         return None
     hours, minutes = np.divmod(values // 100, 100)
     seconds = 3600 * hours + 60 * minutes + values % 100
@@ -83,18 +83,14 @@ def from_clock_digits(values: Array) -> Times | None:
 
 def from_text(columns: list[Array], unit: str) -> Times:
     """From one column, or from a date and its time of day. NaN where a cell is not understood."""
-    import pandas as pd
-
     kind = calendar_kind(columns[0])
     text, *beside = (_as_strings(column) for column in columns)
     if kind == "day":
         return _elapsed(text, unit)
     if beside:
         text = text + " " + beside[0]
-    if re.fullmatch(_ISO, text.iloc[0]):  # several times quicker than the general way
-        dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
-        if dates.notna().all():
-            return from_datetimes(dates.dt.tz_localize(None).to_numpy())
+    if times := _from_iso(text):
+        return times
     parts = text.str.extract(_STAMP).fillna("")
     seconds = _seconds(parts["time"].replace("", "0:00:00"))
     times = _dated(parts["date"], seconds)
@@ -103,6 +99,21 @@ def from_text(columns: list[Array], unit: str) -> Times:
         return times
     shown = times.values if times.shown is None else times.shown
     return replace(times, values=times.values - offsets, shown=shown, is_local=False)
+
+
+def is_iso_moment(cell: object) -> bool:
+    """A date with its time of day, and with no offset."""
+    return isinstance(cell, str) and ":" in cell and re.fullmatch(_ISO, cell) is not None
+
+
+def _from_iso(text: Any) -> Times | None:
+    """Several times quicker than the general way."""
+    import pandas as pd
+
+    if not re.fullmatch(_ISO, text.iloc[0]):
+        return None
+    dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True, cache=False)
+    return from_datetimes(dates.dt.tz_localize(None).to_numpy()) if dates.notna().all() else None
 
 
 def _as_strings(column: Array) -> Any:
@@ -115,7 +126,8 @@ def _as_strings(column: Array) -> Any:
     if column.dtype.kind == "m":
         column = pd.Series(column).astype(object).to_numpy()
     cells = np.where(pd.isna(column), "", column.astype(object)).tolist()
-    return pd.Series([as_text(cell).strip() for cell in cells], dtype=object)
+    text = [(cell if isinstance(cell, str) else as_text(cell)).strip() for cell in cells]
+    return pd.Series(text, dtype=object)
 
 
 def _elapsed(text: Any, unit: str) -> Times:
