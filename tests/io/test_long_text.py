@@ -76,6 +76,8 @@ def test_reading_from_threads_leaves_the_warning_filters_alone(tmp_path):
         "99, NA, 2,3\n",
         "99,1\0\0.5,2,3\n",
         '"9,1,2,3\n',
+        '"9,1,2,3\n9,1,2,3\n9",1,2,3\n',
+        '"9",1,2,3\n',
         "é,1,2,3\n",
     ],
 )
@@ -94,7 +96,7 @@ def test_the_short_cut_for_long_files_changes_nothing(read, end, lead, late, mon
     monkeypatch.setattr(long_text, "_HEAD_BYTES", 8000)
     assert outcome() == expected
     is_taken = long_text.parse_if_clean(tmp_path / "a.csv", Request()) is not None
-    assert is_taken == (late in ("", "99,1,,3\n"))
+    assert is_taken == (late in ("", "99,1,,3\n", '"9",1,2,3\n'))
 
 
 @pytest.mark.parametrize("zone", ["", "Z"])

@@ -34,6 +34,7 @@ class _Watched(BufferedReader):
     """A file that gives up at the first of `marks`, or at a byte outside ASCII."""
 
     marks: tuple[bytes, ...] = ()
+    lines: int | None = None  # counted once it is set
 
     def read(self, size: int | None = -1) -> bytes:
         return self._checked(super().read(size))
@@ -46,6 +47,8 @@ class _Watched(BufferedReader):
         is_marked = any(mark[:1] in data and mark in data for mark in self.marks)
         if is_marked or (self.marks and not data.isascii()):
             raise _NeedsCare
+        if self.lines is not None:
+            self.lines += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
         return data
 
 
@@ -83,9 +86,11 @@ def _parsed(file: _Watched, path: Path, request: Request) -> Table | None:
     blank = max(0, tail[len(tail.rstrip(b"\r\n")) :].count(b"\n") - 1)
     file.seek(len(data) - len(rows))
     # Among numbers alone, a comment or a stray quote shows afterwards as a column of text.
-    file.marks = (b"\0", b'"', b"#", b"%", b"@", b"//") if words else (b"\0",)
+    file.marks = (b"\0", b"#", b"%", b"@", b"//") if words else (b"\0",)
+    file.lines = int(not tail.endswith(b"\n")) if words else None
     columns = [column[: len(column) - blank] for column in form.columns(file, words, dates)]
-    if _words(columns) != words or may_have_empty_rows(columns):
+    has_lost_rows = file.lines not in (None, len(columns[0]) + blank)  # to an open quote
+    if has_lost_rows or _words(columns) != words or may_have_empty_rows(columns):
         return None
     return form.table_of(columns) if all(_is_clock(columns[at]) for at in dates) else None
 

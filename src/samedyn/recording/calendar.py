@@ -23,6 +23,7 @@ _STAMP = (
     r" ?(?P<zone>[A-Z]{1,5})? ?(?P<offset>[-+]\d\d:?(?:\d\d)?)?\]?$"
 )
 _ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?Z?"
+_ISO_OFFSET = r"[-+]\d\d:\d\d"
 _DOTTED_TIME = r"([01]?\d|2[0-3])\.[0-5]\d\.[0-5]\d"
 _ORDERS = [
     *("%Y %m %d", "%Y%m%d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d"),
@@ -89,12 +90,7 @@ def from_text(columns: list[Array], unit: str) -> Times:
         return _elapsed(text, unit)
     if beside:
         text = text + " " + beside[0]
-    if times := _from_iso(text):
-        return times
-    parts = text.str.extract(_STAMP).fillna("")
-    seconds = _seconds(parts["time"].replace("", "0:00:00"))
-    times = _dated(parts["date"], seconds)
-    offsets = _offsets(parts["offset"])
+    times, offsets = _from_iso(text) or _from_any_stamp(text)
     if not offsets.any():
         return times
     shown = times.values if times.shown is None else times.shown
@@ -106,14 +102,29 @@ def is_iso_moment(cell: object) -> bool:
     return isinstance(cell, str) and ":" in cell and re.fullmatch(_ISO, cell) is not None
 
 
-def _from_iso(text: Any) -> Times | None:
-    """Several times quicker than the general way."""
+def _from_iso(text: Any) -> tuple[Times, Array] | None:
+    """As `_from_any_stamp`, and several times quicker."""
     import pandas as pd
 
-    if not re.fullmatch(_ISO, text.iloc[0]):
+    if not re.fullmatch(rf"{_ISO}(?:{_ISO_OFFSET})?", text.iloc[0]):
         return None
+    offsets = np.zeros(1)
+    if re.fullmatch(_ISO_OFFSET, text.iloc[0][-6:]):
+        text, ends = text.str[:-6], text.str[-6:]
+        if not all(re.fullmatch(_ISO_OFFSET, end) for end in ends.unique()):
+            return None
+        offsets = _offsets(ends)
     dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True, cache=False)
-    return from_datetimes(dates.dt.tz_localize(None).to_numpy()) if dates.notna().all() else None
+    if dates.isna().any():
+        return None
+    return from_datetimes(dates.dt.tz_localize(None).to_numpy()), offsets
+
+
+def _from_any_stamp(text: Any) -> tuple[Times, Array]:
+    """The times as written, and their offsets from UTC in seconds."""
+    parts = text.str.extract(_STAMP).fillna("")
+    seconds = _seconds(parts["time"].replace("", "0:00:00"))
+    return _dated(parts["date"], seconds), _offsets(parts["offset"])
 
 
 def _as_strings(column: Array) -> Any:
