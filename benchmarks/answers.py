@@ -36,7 +36,64 @@ def one_of_twenty(name, rng):
     )
 
 
+def with_a_wild_value(rng):
+    x, y = (processes.ar(rng, 4000) for _ in "xy")
+    x[rng.integers(4000)] = -9999
+    return x, y + 2, sd.Shift(0.3)
+
+
+def one_of_twenty_shrunk(rng):
+    x, y = (processes.ar(rng, 4000, channels=20) for _ in "xy")
+    y[:, 6] /= 5
+    return x, y, sd.Shift(1)
+
+
+def with_frequent_spikes(rng):
+    x, y = (processes.ar(rng, 4000) for _ in "xy")
+    return x, y + (rng.random(y.shape) < 0.02) * rng.choice([-10, 10], y.shape), sd.Shift(0.3)
+
+
+NOT_EQUIVALENT = {
+    "moved by 2, and one -9999 in A, under Shift(0.3)": with_a_wild_value,
+    "one of 20 channels shrunk to a fifth, under Shift(1)": one_of_twenty_shrunk,
+    "2% spikes of 10 sd, under Shift(0.3)": with_frequent_spikes,
+}
+
+
+def under_a_tolerance(name, rng):
+    x, y, tolerance = NOT_EQUIVALENT[name](rng)
+    return str(sd.compare(x, y, tolerance=tolerance, rng=rng).verdict)
+
+
+def pump_experiments():
+    """For each: the time before the fault, the fault, and the two halves of the time before."""
+    for path in sorted((SHARED / "pump").glob("*_*.csv.gz")):
+        whole = sd.read(path)
+        sensors = [name for name in whole.channels if name not in ("anomaly", "changepoint")]
+        start, stop = np.flatnonzero(sd.read(path, columns="anomaly").values)[[0, -1]]
+        cuts = [(0, start), (start, stop + 1), (0, start // 2), (start // 2, start)]
+        yield [sd.read(path, columns=sensors, rows=f"{a}:{b}") for a, b in cuts]
+
+
+def pump():
+    experiments = list(pump_experiments())
+    header("Pump, with dynamics", "different", "inconclusive", "not distinguished", "50 sd first")
+    for title, pair in (("before against during", slice(2)), ("halves of before", slice(2, 4))):
+        for baseline in (False, True):
+            found, is_first = Counter(), []
+            for x, y in (each[pair] for each in experiments):
+                result = sd.compare(x, y, dynamics=True, baseline=baseline, rng=0)
+                found[result.verdict] += 1
+                moves = abs(y.values.mean(axis=0) - x.values.mean(axis=0)) / x.values.std(axis=0)
+                if far := {x.channels[at] for at in np.flatnonzero(moves > 50)}:
+                    first = result.findings[0].channel, next(iter(result.channel_pvalues))
+                    is_first.append(far.issuperset(first))
+            counts = (found[v] for v in ("different", "inconclusive", "not_distinguished"))
+            row(title + ", baseline" * baseline, *counts, f"{sum(is_first)} of {len(is_first)}")
+
+
 def public_recordings():
+    pump()
     normal = SHARED / "tep/d00_te.dat.gz"
     header("Tennessee Eastman", "different", "inconclusive", "not distinguished")
     for title, own, theirs in (
@@ -95,6 +152,10 @@ def main():
             f"{trials // 2} trials",
             *map(percent, np.transpose(run(one_of_twenty, "twenty", trials // 2))),
         )
+        header("Case", "different", "inconclusive", "equivalent")
+        for name in NOT_EQUIVALENT:
+            found = np.array(run(under_a_tolerance, name, 2 * trials // 5))
+            row(name, *(percent(found == v) for v in ("different", "inconclusive", "equivalent")))
     if has_shared_data():
         public_recordings()
 

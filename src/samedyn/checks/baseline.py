@@ -19,7 +19,8 @@ def beyond_baseline(normal: Peaks, new: Peaks) -> Array:
     is not plainly beyond the baseline counts for nothing, however unlikely it is.
     """
     rows = min(new.summary.rows / PARTS, normal.summary.rows / _LEAST_PARTS)
-    (peaks, levels, quiet), seen = _by_part(normal, rows), _by_part(new, rows)
+    grain = normal.summary.sample.grain
+    (peaks, levels, quiet), seen = _by_part(normal, rows, grain), _by_part(new, rows, grain)
     looks = _SERIES * max(1, len(seen[0]) / len(peaks))
     scale = normal.summary.sample.scale[:, None]
     limits = (
@@ -34,12 +35,12 @@ def beyond_baseline(normal: Peaks, new: Peaks) -> Array:
     return np.minimum(looks * np.hstack(chances).min(axis=1), 1)
 
 
-def _by_part(peaks: Peaks, rows: float) -> tuple[Array, Array, Array]:
-    """Each is (parts, channels, directions)."""
+def _by_part(peaks: Peaks, rows: float, grain: Array) -> tuple[Array, Array, Array]:
+    """Each is (parts, channels, directions). A coarse sensor may rest on one of its steps."""
     totals = peaks.totals
     count = int(np.clip(round(totals.rows / rows), 1, len(totals)))
     firsts = np.arange(count) * len(totals) // count
     tops = np.maximum.reduceat(peaks.blocks, firsts)
     levels = totals.merged(firsts).means
     ranges = tops.sum(axis=2, keepdims=True)
-    return tops, levels[..., None] * SIGNS, -np.log(np.maximum(ranges, 0) + 1e-100)
+    return tops, levels[..., None] * SIGNS, -np.log(np.maximum(ranges, grain[:, None]) + 1e-100)

@@ -22,6 +22,7 @@ from samedyn.wording.findings import worded
 from samedyn.wording.verdicts import Account, other_side
 
 _MOST_DESCRIBED = 32
+_SIZELESS = ("level", "freeze", "faint", "episodes")  # without a size, these are beyond measure
 
 
 def conclude(
@@ -112,6 +113,8 @@ def _findings(
     if evidence.pvalue <= case.options.alpha and not differs.any() and not has_bands:
         found += relation(pair, seen.reference.joint, evidence.pvalue)
     is_told = np.isin(case.names, [f.channel or "" for f in found if f.rows and f.kind != "wild"])
+    # An event makes a channel look slow, and a longer recording would not help with that.
+    found = [f for f in found if not (f.kind in ("slow", "drift") and _is_explained(f, found))]
     if limits is None:
         found += plain_changes(pair, ~differs & ~is_told, Consequence.DOUBT)
     elif limits.channels is None:
@@ -123,17 +126,27 @@ def _findings(
         found += other_motion(pair, seen.stretches)
 
     def weight(finding: Finding) -> tuple[object, ...]:
-        is_change = finding.consequence == Consequence.EVIDENCE or finding.rows is not None
-        is_unmeasured = finding.size is None and finding.kind in (
-            "level",
-            "freeze",
-            "faint",
-            "episodes",
+        """However far a slow channel has wandered, that is no change unless it is proved."""
+        is_change = (
+            finding.consequence == Consequence.EVIDENCE
+            or finding.rows is not None
+            or (finding.size is not None and finding.channel not in slow)
         )
-        size = np.inf if is_unmeasured else finding.size or 0
+        size = np.inf if finding.size is None and finding.kind in _SIZELESS else finding.size or 0
         return finding.consequence == Consequence.NOTE, not is_change, -size, finding.pvalue or 1
 
+    slow = {each.channel for each in found if each.kind == "slow"}
     return [worded(finding, other_side(finding)) for finding in sorted(found, key=weight)]
+
+
+def _is_explained(pace: Finding, found: Sequence[Finding]) -> bool:
+    return any(
+        each.rows is not None
+        and each.consequence == Consequence.DOUBT
+        and each.channel == pace.channel
+        and pace.group in (None, each.group)
+        for each in found
+    )
 
 
 def _changes(case: Case, evidence: Evidence, differs: Array) -> list[Finding]:

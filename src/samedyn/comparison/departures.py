@@ -10,6 +10,7 @@ from samedyn.arguments import Array
 from samedyn.checks.baseline import beyond_baseline
 from samedyn.checks.episodes import episodes
 from samedyn.checks.events import events
+from samedyn.checks.excursions import excursions
 from samedyn.checks.finding import Consequence, Finding
 from samedyn.checks.pace import LEAST_ROWS, LEAST_WORTH
 from samedyn.checks.peaks import tame, wild_values
@@ -41,6 +42,9 @@ def find_departures(case: Case, whole_runs: bool) -> Departures:
     far = [*episodes(*peaks), *episodes(*peaks[::-1])] if min(a.rows, b.rows) >= LEAST_ROWS else []
     found = [*freezes(case.pair), *faint_runs(a, [b]), *faint_runs(b, [a]), *events(peaks), *far]
     found = _one_for_each_channel(found)
+    is_told = np.isin(case.names, [each.channel or "" for each in found])
+    for (own, other), worth in zip((peaks[::-1], peaks), case.seen.pace.worth, strict=True):
+        found += excursions(own, other, ~is_told & (worth >= LEAST_WORTH))
     if whole_runs:  # a start that all runs of both sides share is part of what is permuted
         shared = Counter(each.channel for each in found if each.run is None)
         found = [

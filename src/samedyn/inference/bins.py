@@ -12,7 +12,6 @@ from samedyn.inference.student import tail_surprise
 _MOST_COSINES = 32
 _MOST_VALUES = 2**20
 _MOST_FITTED = 2048
-KEEP=25
 
 
 @dataclass(frozen=True)
@@ -73,11 +72,9 @@ def _imbalance(contrast: Contrast, count: int) -> Array:
 
 
 def _own_surprise(contrast: Contrast, effect: Array) -> Array:
-    """Averaged over the shapes that each bin's own slow spectrum may have."""
+    """Against the slow spectrum of each bin's own noise."""
     noise = contrast.model
-    power = contrast.noise[:, : noise.inflation.shape[2], 0] ** 2 * noise.used
-    variances = (noise.inflation[:, :KEEP] @ power[:, :, None])[..., 0] / noise.cosines[:, None]
-    surprises = effect[:, None] / np.sqrt(variances + 1e-100)
+    surprises = effect / np.sqrt(noise.variance(contrast.noise[:, :, 0] ** 2) + 1e-100)
     for count in np.unique(noise.cosines).tolist():
         surprises[noise.cosines == count] = tail_surprise(surprises[noise.cosines == count], count)
-    return -np.log(np.exp(-surprises).mean(axis=1) + 1e-300)
+    return surprises

@@ -15,6 +15,7 @@ from samedyn.arguments import Array
 _FRACTIONS = 8
 _NARROWEST_FEATURE = 0.4  # of a standard deviation: the width of the narrow kernel
 _BEYOND_NOISE = 4
+_NEIGHBOURS = np.r_[-8:0, 1:9]
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,17 @@ class Cycle:
         """An edge lies anywhere between two rows. The highest harmonics show what is at stake."""
         first = len(self.values) - len(features)
         cycle = self._folded(features, first)
-        error = (features - cycle[self._phases[first:]]).std(axis=0) / np.sqrt(len(features))
-        highest = np.abs(np.fft.rfft(cycle, axis=0))[max(2, self.period // 4) + 1 :] / self.period
+        orders = np.arange(max(2, self.period // 4) + 1, self.period // 2 + 1)
+        highest = np.abs(np.fft.rfft(cycle, axis=0))[orders] / self.period
+        error = _noise_near(
+            features - cycle[self._phases[first:]], orders * self.turns / self.period
+        )
         return 2 * np.max(highest * (highest > _BEYOND_NOISE * error), axis=0, initial=0)
+
+
+def _noise_near(series: Array, frequencies: Array) -> Array:
+    """(frequencies, columns): the amplitude that this noise gives a line by chance."""
+    count = len(series)
+    bins = np.round(frequencies * count).astype(int)[:, None] + _NEIGHBOURS
+    amplitudes = np.abs(np.fft.fft(series, axis=0))[bins % count] / count
+    return np.sqrt((amplitudes**2).mean(axis=1))
