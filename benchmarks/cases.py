@@ -181,12 +181,16 @@ PERIODIC = {
     "pulses with edges between rows": both(p.pulses),
     "a year of hourly rows with a daily cycle": both(p.hourly, 8760),
     "50.02 Hz at 1 kHz": both(p.tone, period=1000 / 50.02),
+    "two tones in step": both(p.voltage_and_current),
     "a tone of wandering loudness": both(p.wandering_tone),
     "three resonances": both(p.three_resonances),
 }
 DIFFERENT_CYCLES = {
     "square wave, duty 50% against 70%": against(p.square_wave, partial(p.square_wave, duty=0.7)),
     "period of 8 rows, 1.3 times as large": changed(partial(p.tone, period=8), lambda x: 1.3 * x),
+    "two tones in step, 0.5 against 0.9 radians apart": against(
+        p.voltage_and_current, partial(p.voltage_and_current, lag=0.9)
+    ),
 }
 TONES = {"AR(0.9) gains a tone": (0.9, 0.3, 7.3), "AR(0.99) gains a tone": (0.99, 0.1, 11.3)}
 DIFFERENT_SPECTRA = {name: gaining_a_tone(*tone) for name, tone in TONES.items()} | {

@@ -195,6 +195,12 @@ def hourly(rng, rows):
     return 4 * np.sin(phase) + 1.5 * np.sin(2 * phase + 1) + 2 * ar(rng, rows, 0.98)
 
 
+def voltage_and_current(rng, rows, lag=0.5, period=8):
+    """Two tones in step, the second `lag` radians behind."""
+    phase = 2 * np.pi * (np.arange(rows)[:, None] / period + rng.random())
+    return np.sin(phase - [0, lag]) + 0.05 * white(rng, rows, 2)
+
+
 def wandering_tone(rng, rows):
     """Its loudness drifts over hundreds of rows, as a machine's does with its load."""
     return (1 + 0.3 * ar(rng, rows, 0.995)) * tone(rng, rows, 9.7) + 0.3 * white(rng, rows)

@@ -33,19 +33,24 @@ def changes_in(
     index: int,
     pvalue: float,
     is_slow: bool,
+    is_explained: bool,
 ) -> list[Finding]:
-    """Of a channel that is known to differ: those of `aspects[index]` that are supported."""
+    """Of a channel that is known to differ: those of `aspects[index]` that are supported.
+
+    A weakly supported one is named only if nothing else accounts for the difference.
+    """
     delays = pair[0].reference.embedding.delays[1:]
     kinds = ["level", "spread", "skew", "tails", *["motion", "asymmetry"] * len(delays)]
     pvalues, own_sizes = aspects.pvalues[index], aspects.sizes[index]
     is_supported = pvalues < _SUPPORTED
-    is_supported[[LEVEL, SPREAD]] |= (pvalues[[LEVEL, SPREAD]] < _LIKELY) & (
-        own_sizes > _VISIBLE_SIZE
-    )
+    if not (is_explained or is_supported.any()):
+        is_supported[[LEVEL, SPREAD]] = (pvalues[[LEVEL, SPREAD]] < _LIKELY) & (
+            own_sizes > _VISIBLE_SIZE
+        )
     if is_slow:  # its noise is not known, and only a gap can have proved it different
         is_supported[:] = False
     is_supported[[LEVEL, SPREAD]] |= own_sizes > PLAIN_SIZE
-    is_supported[MOTION:] &= pvalues[MOTION:] == pvalues[MOTION:].min(initial=1)
+    is_supported[MOTION:] &= np.cumsum(is_supported[MOTION:]) == 1  # at the shortest delay
     is_supported[SPREAD + 1 :] &= bool(aspects.before[index, SPREAD] * aspects.after[index, SPREAD])
     about = {
         "consequence": Consequence.EVIDENCE,
@@ -64,7 +69,7 @@ def changes_in(
         )
         for aspect in np.flatnonzero(is_supported)
     ]
-    return found or [Finding(kind="shape", **about)]  # type: ignore[arg-type]
+    return found if found or is_explained else [Finding(kind="shape", **about)]  # type: ignore[arg-type]
 
 
 def _finite(size: float) -> float | None:

@@ -52,7 +52,8 @@ class Finding:
     - `before`, `after`: what is usual and what was seen instead, in the channel's own unit.
     - `size`: of the change, in standard deviations.
     - `count`: of episodes, or of the rows that the text names.
-    - `band`: the frequencies that it is about. For a moved peak, `before` and `after` are its two.
+    - `band`: the frequencies that it is about. For a moved peak, `before` and `after` are its two;
+      for a series of "harmonics", `after` is their spacing.
     """
 
     kind: str

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations, islice
 from math import ceil
 
 import numpy as np
@@ -23,6 +24,7 @@ COMFORTABLE_WORTH = 40
 _AS_WIDE = 2
 _PARTS = 512
 _STEEP = 3
+_MOST_PAIRS = 32
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,22 @@ class Pace:
     def coarse_cycles(self) -> dict[int, list[Cycle]]:
         """Those whose very values depend on the starting phase."""
         return {at: own for at, own in self.cycles.items() if any(c.is_coarse for c in own)}
+
+    @property
+    def pairs_in_step(self) -> list[tuple[int, int]]:
+        """Channels with one period in every group, whose relation the kernels do not see."""
+        periods = {
+            channel: [(cycle.period, cycle.turns) for cycle in own]
+            for channel, own in sorted(self.cycles.items())
+            if len(own) == len(self.worth)
+        }
+        coarse = self.coarse_cycles
+        pairs = (
+            (a, b)
+            for a, b in combinations(periods, 2)
+            if periods[a] == periods[b] and (a in coarse or b in coarse)
+        )
+        return list(islice(pairs, max(_MOST_PAIRS, len(periods))))
 
     @property
     def is_ordinary(self) -> Array:

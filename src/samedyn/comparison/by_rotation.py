@@ -1,7 +1,6 @@
 """`method="rotation"`: each channel by the test that its pace allows, and all of them together."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,10 +8,10 @@ from samedyn.arguments import Array
 from samedyn.checks.hints import agreement_of_runs
 from samedyn.checks.pace import drifts, slow_channels, too_short, whole_periods
 from samedyn.comparison.case import Case, Outcome
+from samedyn.comparison.cycles import channels_beyond_phase, pair_surprises
 from samedyn.comparison.spectra import bin_pvalues, by_channel, rotated_spectra
 from samedyn.inference.bins import Bins
 from samedyn.inference.calibration import draw_count, extrapolated, strongest, surprise
-from samedyn.inference.contrast import Contrast
 from samedyn.inference.distance import Distance, contrast_distance, with_remainder
 from samedyn.inference.evidence import Evidence
 from samedyn.inference.gap import gap_pvalues
@@ -53,9 +52,11 @@ def rotated(case: Case, rotations: Rotations, tested: Array, spectra: Sequence[B
         pace = slowest_level(case.contrast(CHANNELS)[joint])
         families.append(kernel_surprises(case.contrast(JOINT), pace, rotations))
     if tested.any():
-        each[tested] = channel_surprises(_beyond_phase(case)[tested], rotations)
+        each[tested] = channel_surprises(channels_beyond_phase(case)[tested], rotations)
         if not case.has_own_kernel:
             families.append(surprise(strongest(each[tested])))
+    if products := case.seen.reference.products:
+        families.append(pair_surprises(case, products, rotations))
     if spectra:
         families.append(surprise(by_channel(spectra).max(axis=0)))
         each = np.maximum(each, surprise(by_channel(spectra)))
@@ -64,21 +65,6 @@ def rotated(case: Case, rotations: Rotations, tested: Array, spectra: Sequence[B
         return Evidence(1.0, channels, weight=0)
     rarest = strongest(families)
     return Evidence(float(extrapolated(rarest[:1], rarest)[0]), channels)
-
-
-def _beyond_phase(case: Case) -> Contrast:
-    """The channels' contrast, less whatever a starting phase could have put into it."""
-    contrast, moments = case.contrast(CHANNELS), case.seen.reference.moments
-    if not case.seen.pace.coarse_cycles:
-        return contrast
-    allowance = np.zeros_like(contrast.effect)
-    for channel, cycles in case.seen.pace.coarse_cycles.items():
-        allowance[channel] = np.max(
-            [c.allowance(moments.of_channel(channel)) for c in cycles], axis=0
-        )
-    x, y = contrast.parts
-    x = replace(x, mean=x.mean - np.clip(contrast.effect, -allowance, allowance))
-    return replace(contrast, parts=[x, y])
 
 
 def _gaps(case: Case) -> list[Evidence]:

@@ -1,6 +1,6 @@
 """Putting a method's outcome together with all else that the summaries show."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
@@ -108,10 +108,9 @@ def _findings(
     """All of them, worded: the largest change first, and notes last."""
     pair, seen = case.pair, case.seen
     has_bands = {each.channel for each in found if each.band}
-    changes = _changes(case, evidence, differs)
-    found += [each for each in changes if each.kind != "shape" or each.channel not in has_bands]
+    found += _changes(case, evidence, differs, has_bands)
     if evidence.pvalue <= case.options.alpha and not differs.any() and not has_bands:
-        found += relation(pair, seen.reference.joint, evidence.pvalue)
+        found += relation(pair, seen.reference.joint | ~seen.pace.is_slow, evidence.pvalue)
     is_told = np.isin(case.names, [f.channel or "" for f in found if f.rows and f.kind != "wild"])
     # An event makes a channel look slow, and a longer recording would not help with that.
     found = [f for f in found if not (f.kind in ("slow", "drift") and _is_explained(f, found))]
@@ -149,7 +148,9 @@ def _is_explained(pace: Finding, found: Sequence[Finding]) -> bool:
     )
 
 
-def _changes(case: Case, evidence: Evidence, differs: Array) -> list[Finding]:
+def _changes(
+    case: Case, evidence: Evidence, differs: Array, explained: Container[str | None]
+) -> list[Finding]:
     order = np.lexsort((-sizes(case.pair).max(axis=1), evidence.channels))
     channels = order[differs[order]][:_MOST_DESCRIBED]
     if not channels.size:
@@ -160,7 +161,13 @@ def _changes(case: Case, evidence: Evidence, differs: Array) -> list[Finding]:
         finding
         for index, c in enumerate(channels)
         for finding in changes_in(
-            case.pair, c, aspects, index, float(evidence.channels[c]), is_slow[c]
+            case.pair,
+            c,
+            aspects,
+            index,
+            float(evidence.channels[c]),
+            is_slow[c],
+            case.names[c] in explained,
         )
     ]
 

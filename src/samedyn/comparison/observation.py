@@ -1,7 +1,7 @@
 """From runs to summaries: a glance, the fit of the features, and one pass over all rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from samedyn.kernels.stationary import Stationary
 from samedyn.recording import Recording
 from samedyn.summary.glance import Sample, by_turns
 from samedyn.summary.moments import ChannelMoments
+from samedyn.summary.products import Products
 from samedyn.summary.reference import Reference
 from samedyn.summary.spectra import fit_spectra
 from samedyn.summary.summary import Summary, summarise
@@ -79,9 +80,13 @@ class Ruler:
         joint = pace.is_ordinary | whole_runs
         if not self.allows_dropping_channels:
             joint[:] = joint.all()
-        has_spectra = len(delays) > 1 and len(embedding.kernels) > 1
-        spectra = fit_spectra(sides, *robust_scale(pooled[:, 0])) if has_spectra else ()
-        reference = Reference(embedding, ChannelMoments(pooled, delays), joint, spectra)
+        reference = Reference(embedding, ChannelMoments(pooled, delays), joint)
+        if len(embedding.kernels) > 1:  # a kernel of the caller's stands alone
+            if reference.has_dynamics:
+                spectra = fit_spectra(sides, *robust_scale(pooled[:, 0]))
+                reference = replace(reference, spectra=spectra)
+            if not whole_runs and (pairs := pace.pairs_in_step):
+                reference = replace(reference, products=Products(pooled, pairs, delays))
         return Observation(summarise(reference, groups, samples), stretches, pace)
 
 

@@ -46,10 +46,16 @@ class Cycle:
         blur = noise.var() + _NARROWEST_FEATURE**2 * self.values.var()
         return bool(((self.mean - np.roll(self.mean, 1)) ** 2).max() > 1.5 * blur)
 
-    def allowance(self, features: Callable[[Array], Array]) -> Array:
-        """How far the mean of each of `features(values)` could move with the starting phase."""
-        means = [features(each).mean(axis=0) for each in self.shifted()]
-        return np.maximum(np.ptp(means, axis=0), self._aliased(features(self.values)))
+    def allowance(self, features: Callable[..., Array], *partners: "Cycle") -> Array:
+        """How far the mean of each of `features(values)` could move with the starting phase.
+
+        The values of `partners`, which keep step with this cycle, are passed after its own.
+        """
+        cycles = (self, *partners)
+        shifts = zip(*(cycle.shifted() for cycle in cycles), strict=True)
+        means = [features(*values).mean(axis=0) for values in shifts]
+        as_seen = features(*(cycle.values for cycle in cycles))
+        return np.maximum(np.ptp(means, axis=0), self._aliased(as_seen))
 
     def shifted(self) -> Iterator[Array]:
         """The values as they would be with the cycle begun a fraction of a step later."""

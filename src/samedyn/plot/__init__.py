@@ -1,7 +1,7 @@
 """Results as pictures. Each takes Matplotlib axes `ax`, or makes them, and returns them."""
 
 from samedyn.plot.collection import heat_map
-from samedyn.plot.recordings import channels, distance, distributions, traces
+from samedyn.plot.recordings import channels, distance, distributions, spectra, traces
 from samedyn.plot.toolbox import coco, mixing, null, witness
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "heat_map",
     "mixing",
     "null",
+    "spectra",
     "traces",
     "witness",
 ]

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from samedyn.arguments import Array
-from samedyn.checks.finding import Finding
+from samedyn.checks.finding import Band, Finding
 from samedyn.comparison.result import Comparison
 from samedyn.engine.blocks import sweep
 from samedyn.engine.extremes import PEAK, SIGNS, Extremes
@@ -21,6 +21,7 @@ from samedyn.recording import Recording
 from samedyn.recording.matching import match_channels
 from samedyn.recording.runs import as_runs
 from samedyn.recording.views import row_number, with_channels
+from samedyn.summary.spectra import power_spectrum
 
 _SIDES = (("A", BLUE), ("B", ORANGE))
 _TRACE_BLOCKS = 800
@@ -98,6 +99,31 @@ def _draw_witness(ax: Axes, samples: list[Array], grid: Array) -> None:
     )
     ax.axhline(0, color=GREY, lw=0.5)
     ax.plot(grid, values, color="black", label="witness (A - B)")
+
+
+def spectra(
+    x: Any,
+    y: Any,
+    *,
+    channel: str | None = None,
+    bands: Sequence[Band] = (),
+    ax: Axes | None = None,
+) -> Axes:
+    """One channel's power spectra, in decibels of its unit squared per unit of frequency.
+
+    Those of a result's `bands` that are in this channel are shaded.
+    """
+    ax, sides = axes(ax), _one_channel(x, y, channel)
+    name, known = sides[0][0].channels[0], [run.step for runs in sides for run in runs if run.step]
+    for runs, (side, colour) in zip(sides, _SIDES, strict=True):
+        step = runs[0].step or next(iter(known), 1)
+        frequencies, density = power_spectrum(runs, sides)
+        ax.plot(frequencies / step, 10 * np.log10(density * step), color=colour, lw=0.9, label=side)
+    for band in (each for each in bands if each.channel == name):
+        ax.axvspan(band.low, band.high, facecolor=(RED, 0.12), edgecolor=(RED, 0.3), zorder=0)
+    ax.set(xlabel="Hz" if known else "cycles per row", ylabel=f"{label(name)} (dB)", xlim=(0, None))
+    ax.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 0.97))
+    return ax
 
 
 def channels(result: Comparison, *, ax: Axes | None = None) -> Axes:

@@ -54,6 +54,7 @@ def render_page(
                     partial(plot.traces, x, y, channel=name, findings=result.findings),
                     partial(plot.distributions, x, y, channel=name),
                 ),
+                _spectra(result, x, y, name),
                 [f.text for f in result.findings if f.channel == name and f.kind not in SHARED],
             )
             for name in leading
@@ -64,6 +65,15 @@ def render_page(
         command=command,
         version=samedyn.__version__,
     )
+
+
+def _spectra(result: Comparison, x: list[Recording], y: list[Recording], name: str) -> str | None:
+    if result.question != "dynamics":
+        return None
+    try:
+        return _picture(2.6, partial(plot.spectra, x, y, channel=name, bands=result.bands))
+    except InputError:  # too few rows for any spectrum
+        return None
 
 
 def _mixing(runs: list[Recording], seed: int) -> Mixing | None:

@@ -9,9 +9,10 @@ from samedyn.embedding import Embedding
 from samedyn.embedding.features import Features, Nystrom
 from samedyn.engine.blocks import Reducer
 from samedyn.summary.moments import ChannelMoments
+from samedyn.summary.products import Products
 from samedyn.summary.spectra import Spectra
 
-DISTANCE, JOINT, CHANNELS = "distance", "joint", "channels"
+DISTANCE, JOINT, CHANNELS, PRODUCTS = "distance", "joint", "channels", "products"
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,7 @@ class Reference:
     moments: ChannelMoments
     joint: Array = field(repr=False)
     spectra: tuple[Spectra, ...] = ()
+    products: Products | None = None
 
     @property
     def channels(self) -> Sequence[str]:
@@ -37,6 +39,8 @@ class Reference:
         features: dict[str, Features] = {CHANNELS: self.moments}
         if self.joint.any():
             features[JOINT] = Nystrom(self.embedding, self.joint)
+        if self.products:
+            features[PRODUCTS] = self.products
         if not self.joint.all():
             features[DISTANCE] = Nystrom(
                 replace(self.embedding, kernels=self.embedding.kernels[:1])

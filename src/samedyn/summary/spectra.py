@@ -1,7 +1,7 @@
 """Short-time spectra as features: what each window of rows holds at each frequency."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from math import ceil
 
@@ -9,8 +9,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from samedyn.arguments import Array
-from samedyn.engine.blocks import Reduced
+from samedyn.embedding.scale import robust_scale
+from samedyn.engine.blocks import Reduced, sweep
+from samedyn.engine.rows import draw_rows
+from samedyn.errors import InputError
 from samedyn.recording import Recording
+from samedyn.summary.glance import SAMPLE_ROWS
 
 FAINTEST = 1e-9 ** (1 / 3)  # 90 dB under the channel's variance, where rounding takes over
 _SHORTEST, _LONGEST = 16, 4096
@@ -34,6 +38,7 @@ class Spectra:
     hop: int
     centre: Array = field(repr=False)
     scale: Array = field(repr=False)
+    is_cube_root: bool = True
 
     @property
     def name(self) -> str:
@@ -74,8 +79,8 @@ class Spectra:
         features = np.empty((len(starts), self.window // 2), np.float32)
         step = max(1, _TILE_VALUES // self.window)
         for at in range(0, len(starts), step):
-            np.cbrt(_power(windows[starts[at : at + step]]), out=features[at : at + step])
-        return features
+            features[at : at + step] = _power(windows[starts[at : at + step]])
+        return np.cbrt(features, out=features) if self.is_cube_root else features
 
 
 def _power(windows: Array) -> Array:
@@ -135,3 +140,17 @@ def fit_spectra(
     return tuple(
         Spectra(each, each if rows > _PLENTY else each // 2, centre, scale) for each in windows
     )
+
+
+def power_spectrum(
+    runs: Sequence[Recording], among: Sequence[Sequence[Recording]]
+) -> tuple[Array, Array]:
+    """Frequencies and one-sided density of one channel, at the finest resolution of all `among`."""
+    sample = draw_rows(runs, SAMPLE_ROWS, [0], np.random.default_rng(0))[:, 0]
+    fitted = fit_spectra(among, *robust_scale(sample))
+    if not fitted:
+        raise InputError("The recordings are too short for a spectrum.")
+    spectra = replace(fitted[-1], is_cube_root=False)
+    [blocks] = sweep(runs, [spectra], [1] * len(runs))
+    power = blocks.values.sum(axis=0, dtype=float)[0] / blocks.rows + FAINTEST**3
+    return spectra.frequencies, 2 * power * spectra.scale[0] ** 2

@@ -18,6 +18,11 @@ def spectral_change(found: Finding, band: Band) -> str:
             digits = 3 if abs(found.after / found.before - 1) > 0.01 else 5
             old, new = (rounded(each, digits) for each in (found.before, found.after))
             return f"the peak at {old} {band.unit} moved to {new} {band.unit}"
+        case "harmonics" if found.after:
+            return (
+                f"{found.count} new or stronger lines at multiples of "
+                f"{frequency(found.after, band.unit, 4)}, up to {gain}"
+            )
         case "new line":
             return f"a new line at {at}, {gain}"
         case "lost line":
@@ -31,9 +36,9 @@ def spectral_change(found: Finding, band: Band) -> str:
     )
 
 
-def frequency(value: float, unit: str) -> str:
+def frequency(value: float, unit: str, digits: int = 3) -> str:
     """With its period, where that is how one would think of it."""
-    text = f"{rounded(value, 3 + (value >= 1000))} {unit}"
+    text = f"{rounded(value, max(digits, 3 + (value >= 1000)))} {unit}"
     if unit != "Hz":
         return f"{text} (every {rounded(1 / value, 3)} rows)"
     if value >= _SLOWEST_IN_HERTZ:
