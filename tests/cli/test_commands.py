@@ -211,3 +211,13 @@ def test_public_recordings(command, shared, monkeypatch, arguments, start):
     printed = command("compare", *arguments.split()).out
     assert printed.startswith(start)
     assert ("whole runs" in printed) == arguments.startswith("gait")
+
+
+@pytest.mark.parametrize("name", ["compare", "distances"])
+@pytest.mark.parametrize("first", [0, 1])
+def test_32_delays_are_accepted_and_33_are_not(name, first, command, write_csv, rng):
+    files = [write_csv(f"{side}.csv", rng.normal(size=(400, 1)), "x") for side in "ab"]
+    most = ",".join(map(str, range(first, 33)))
+    assert command(name, *files, "--delays", most).code == 0
+    refused = command(name, *files, "--delays", f"{most},33")
+    assert refused.code == 2 and "At most 32 delays" in refused.err

@@ -140,3 +140,13 @@ def test_common_and_resample_work_wherever_files_are_read(name, command, write_c
     assert "only0, only1" in notes and "resampled" in notes
     runs = sd.read_runs(tmp_path / "train/*/*", common=True, resample=True)
     assert {(run.channels, len(run)) for run in runs} == {(("x",), 600)}
+
+
+@pytest.mark.parametrize("name", ["compare", "mixing", "distances", "classify", "inspect"])
+def test_resampling_that_leaves_one_row_is_bad_input(name, command, write_csv, rng, tmp_path):
+    files = [
+        write_csv(f"train/{step}/a.csv", np.c_[step * np.arange(50), rng.normal(size=50)], "time,x")
+        for step in (0.01, 1)
+    ]
+    sources = [tmp_path / "train"] if name == "classify" else files
+    assert_one_line(command(name, *sources, "--resample"), "leaves 1 row")

@@ -115,3 +115,37 @@ def test_the_tags_are_true(kind, rng):
         with pytest.raises(sd.InputError):
             model.fit(refused, [0, 1] * 10)
     assert not tags.non_deterministic and get_tags(kind(random_state=None)).non_deterministic
+
+
+def at_step(step, rng):
+    return [sd.Recording(run, step=step) for run in rng.normal(size=(20, 60, 2))]
+
+
+@pytest.mark.parametrize("lag", [None, 5])
+def test_an_embedding_of_dynamics_holds_distances_to_its_rate(lag, rng):
+    fast, slow = at_step(0.1, rng), at_step(0.2, rng)
+    compared = sd.compare(fast[:10], fast[10:], dynamics=[1], rng=0).embedding
+    [learnt] = MeanEmbedding(dynamics=[1], n_landmarks=8).fit(fast).embeddings_
+    for embedding in (compared, learnt):
+        with pytest.raises(sd.InputError, match=r"at 5 Hz, but .* learnt at 10 Hz"):
+            sd.distances(slow, embedding=embedding, lag=lag)
+        with pytest.raises(sd.InputError, match="learnt at 10 Hz"):
+            sd.compare(slow[:10], slow[10:], embedding=embedding)
+        for accepted in (fast, [run.values for run in slow]):
+            assert sd.distances(accepted, embedding=embedding, lag=lag).any()
+    [static] = MeanEmbedding(n_landmarks=8).fit(fast).embeddings_
+    assert sd.distances([*slow, *fast], embedding=static, lag=lag).any()
+
+
+@pytest.mark.parametrize("kind", [MeanEmbedding, MMDClassifier, NoveltyDetector])
+def test_estimators_of_dynamics_refuse_another_rate(kind, rng):
+    fast, slow = at_step(0.1, rng), at_step(0.2, rng)
+
+    def applied(dynamics, runs):
+        model = kind(dynamics=dynamics, n_landmarks=8).fit(fast, [0, 1] * 10)
+        assert {embedding.step for embedding in model.embeddings_} == {model.step_} == {0.1}
+        return model.transform(runs) if kind is MeanEmbedding else model.predict(runs)
+
+    with pytest.raises(sd.InputError, match="learnt at 10 Hz"):
+        applied(True, slow)
+    assert len(applied(True, fast)) == len(applied(np.False_, slow[:10] + fast[:10])) == 20

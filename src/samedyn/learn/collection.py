@@ -44,7 +44,15 @@ def as_collection(
     if len(runs) != len(data):
         raise InputError("Each item of a collection must be one run; some hold several.")
     runs, _ = match_channels(runs, wanted=channels)
-    return reconcile_rates(runs, dynamics=dynamics is not False, resample=False)[0]
+    is_static = isinstance(dynamics, bool | np.bool_) and not dynamics
+    return reconcile_rates(runs, dynamics=not is_static, resample=False)[0]
+
+
+def as_collection_for(data: Any, embedding: Embedding) -> list[Recording]:
+    """The same, with the channels and, under dynamics, the rate that `embedding` was fitted to."""
+    runs = as_collection(data, len(embedding.delays) > 1, embedding.channels)
+    embedding.require_same_rate(runs)
+    return runs
 
 
 def classes_of(labels: Any, count: int) -> tuple[Array, Array]:
@@ -82,6 +90,7 @@ def fit_to(
         kernel=chosen,
         standardize=standardize,
         landmarks=landmarks,
+        step=next((run.step for run in runs if run.step), None),
     )
 
 

@@ -22,6 +22,7 @@ from samedyn.errors import InputError
 from samedyn.learn.collection import (
     LANDMARKS,
     as_collection,
+    as_collection_for,
     classes_of,
     euclidean,
     fit_to,
@@ -60,24 +61,13 @@ class _Embedder(BaseEstimator):
                 for d in scales
             ]
         self.embeddings_: list[Embedding] = fitted
-        self.step_ = next((run.step for run in runs if run.step), None)
+        self.step_ = fitted[0].step
         return runs
 
     def _runs(self, X: Any) -> list[Recording]:
         check_is_fitted(self)
-        runs = as_collection(X, self.dynamics, self.embeddings_[0].channels)
-        for run in runs:
-            if (
-                self.dynamics is not False
-                and run.step
-                and self.step_
-                and abs(run.step / self.step_ - 1) > 0.005
-            ):
-                raise InputError(
-                    f"{run.name} is sampled at {1 / run.step:.4g} Hz, but the dynamics were "
-                    f"learnt at {1 / self.step_:.4g} Hz."
-                )
-        return runs
+        # Older pickles hold the step in `step_` alone.
+        return as_collection_for(X, replace(self.embeddings_[0], step=self.step_))
 
     def _points(self, runs: Sequence[Recording], kernel: int = 0) -> Array:
         embedding = self.embeddings_[0]

@@ -14,7 +14,14 @@ from samedyn.engine.pairs import group_means
 from samedyn.engine.rows import take
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.errors import InputError
-from samedyn.learn.collection import LANDMARKS, as_collection, euclidean, fit_to, mean_features
+from samedyn.learn.collection import (
+    LANDMARKS,
+    as_collection,
+    as_collection_for,
+    euclidean,
+    fit_to,
+    mean_features,
+)
 from samedyn.recording import Recording
 
 
@@ -36,11 +43,12 @@ def distances(
     """
     if not isinstance(embedding, Embedding | None) or (embedding and kernel is not None):
         raise InputError("embedding must be that of an earlier result, and brings its own kernel.")
-    moves = len(embedding.delays) > 1 if embedding else dynamics
-    runs, random = (
-        as_collection(recordings, moves, embedding.channels if embedding else None),
-        generator(rng),
+    runs = (
+        as_collection_for(recordings, embedding)
+        if embedding
+        else as_collection(recordings, dynamics)
     )
+    random = generator(rng)
     with single_threaded_blas():
         if embedding is None:
             embedding = fit_to(

@@ -17,9 +17,6 @@ def reconciled(
     if len(runs) > 1 and (resample or any(run.step for run in runs)):
         matched, on_rates = reconcile_rates(matched, dynamics=dynamics, resample=resample)
         notes += on_rates
-    for before, run in zip(runs, matched, strict=True):
-        if len(run) < min(2, len(before)):
-            raise InputError(f"{run.name} has one row left at the slowest rate; 2 are needed.")
     return [with_notes(run, notes) for run in matched]
 
 
