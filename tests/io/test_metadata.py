@@ -4,6 +4,7 @@ import struct
 from datetime import datetime, timedelta
 from pathlib import Path
 
+import h5netcdf.legacyapi
 import h5py
 import numpy as np
 import openpyxl
@@ -30,16 +31,23 @@ def either_size(request, monkeypatch):
         monkeypatch.setattr(containers, "MOST_LOADED_VALUES", 100)
 
 
-def netcdf(path, values=X, attributes=(), times=None, **on_time):
-    with scipy.io.netcdf_file(path, "w") as file:
-        file.createDimension("n", len(values))
+@pytest.fixture(params=["classic", "version 4"])
+def netcdf(request):
+    def write(path, values=X, attributes=(), times=None, axis="n", **on_time):
         times = np.arange(len(values), dtype=float) if times is None else times
-        for name, data, stated in (("x", values, attributes), ("n", times, on_time)):
-            variable = file.createVariable(name, data.dtype, ["n"])
-            variable[:] = data
-            for key, value in dict(stated).items():
-                setattr(variable, key, value)
-    return path
+        is_classic = request.param == "classic"
+        with (scipy.io.netcdf_file if is_classic else h5netcdf.legacyapi.Dataset)(
+            path, "w"
+        ) as file:
+            file.createDimension(axis, len(values))
+            for name, data, stated in (("x", values, attributes), (axis, times, on_time)):
+                variable = file.createVariable(name, data.dtype, [axis])
+                variable[:] = data
+                for key, value in dict(stated).items():
+                    setattr(variable, key, value)
+        return path
+
+    return write
 
 
 @pytest.mark.parametrize(
@@ -49,9 +57,10 @@ def netcdf(path, values=X, attributes=(), times=None, **on_time):
         ("i2", -32767, {"scale_factor": np.float32(0.5)}),
         ("f8", -5000, {"missing_value": np.float64(-5000)}),
         ("f8", 5000, {"valid_range": np.array([-1000.0, 1000.0])}),
+        ("i2", 1500, {"scale_factor": np.float32(0.5), "valid_max": np.int16(1000)}),
     ],
 )
-def test_netcdf_missing_values(kind, absent, attributes, tmp_path):
+def test_netcdf_missing_values(kind, absent, attributes, netcdf, tmp_path):
     values = np.where(np.arange(300) >= 290, absent, 100 * X).astype(kind)
     path = netcdf(tmp_path / "a.nc", values, attributes)
     with pytest.raises(sd.InputError, match=r"row 290.*missing"):
@@ -69,8 +78,9 @@ def test_netcdf_missing_values(kind, absent, attributes, tmp_path):
         ("months since 2000-01-01", "standard", None, None),
     ],
 )
-def test_netcdf_calendars(units, calendar, step, later, tmp_path):
-    found = sd.read(netcdf(tmp_path / "a.nc", units=units, calendar=calendar))
+@pytest.mark.parametrize("axis", ["n", "time"])
+def test_netcdf_calendars(units, calendar, step, later, axis, netcdf, tmp_path):
+    found = sd.read(netcdf(tmp_path / "a.nc", axis=axis, units=units, calendar=calendar))
     assert (found.channels, found.step, found.breaks) == (("x",), step, ())
     assert time_of(found, 60) == later
 
@@ -137,6 +147,25 @@ def test_an_hdf5_fill_value(either_size, tmp_path):
         file["x"].attrs["_FillValue"] = -1e20
     with pytest.raises(sd.InputError, match=r"row 300.*missing"):
         sd.read(tmp_path / "a.h5").values  # noqa: B018
+
+
+@pytest.mark.parametrize(
+    ("key", "unit", "step"),
+    [("units", "ms", 0.005), ("Unit", np.bytes_("us"), 5e-6), ("units", ["fortnights"], None)],
+)
+def test_the_unit_of_an_hdf5_clock(key, unit, step, tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.update({"v": VALUES, "t": 5 * np.arange(300)})
+        file["t"].attrs[key] = unit
+    found = sd.read(tmp_path / "a.h5", select="v,t")
+    assert (found.channels, found.step) == (("v[1]", "v[2]", "v[3]"), pytest.approx(step))
+
+
+def test_a_name_that_several_groups_hold_is_not_called_absent(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.update({"left/x": X, "right/x": X, "right/y": X})
+    with pytest.raises(sd.InputError, match=r"more than one 'x'.*: left/x, right/x\.$"):
+        sd.read(tmp_path / "a.h5", select="x,y")
 
 
 def test_a_null_category_is_no_label(tmp_path):

@@ -149,3 +149,13 @@ def test_estimators_of_dynamics_refuse_another_rate(kind, rng):
     with pytest.raises(sd.InputError, match="learnt at 10 Hz"):
         applied(True, slow)
     assert len(applied(True, fast)) == len(applied(np.False_, slow[:10] + fast[:10])) == 20
+
+
+def test_a_static_embedding_does_not_pass_for_one_of_dynamics(recordings):
+    [static] = MeanEmbedding(n_landmarks=8).fit(recordings).embeddings_
+    with pytest.raises(sd.InputError, match="fitted without dynamics"):
+        sd.distances(recordings, embedding=static, dynamics=True)
+
+
+def test_any_lag_past_the_end_keeps_one_row(recordings):
+    assert (sd.distances(recordings, lag=10**30) == sd.distances(recordings, lag=1000)).all()

@@ -28,7 +28,10 @@ def choose(
         found = {item.strip(): matching(choices, item) for item in select.split(",")}
         if all(found.values()):
             return list(dict.fromkeys(choice for each in found.values() for choice in each))
-        problem = f"has no {next(item for item in found if not found[item])!r}"
+        item = next(item for item in found if not found[item])
+        namesakes = _ending_in(choices, item)
+        problem = f"has {'more than one' if namesakes else 'no'} {item!r}"
+        choices = namesakes or choices
     raise InputError(f"{path} {problem}. Choose with --select: {listing(choices, 30)}.")
 
 
@@ -37,7 +40,7 @@ def matching(choices: Collection[str], item: str) -> list[str]:
     if item in choices:
         return [item]
     wanted, keys = _key(item), {choice: _key(choice) for choice in choices}
-    last = [choice for choice, key in keys.items() if key.endswith(f"/{wanted}")]
+    last = _ending_in(choices, item)
     return (
         [choice for choice, key in keys.items() if key == wanted]
         or [choice for choice, key in keys.items() if key.startswith(f"{wanted}/")]
@@ -48,6 +51,10 @@ def matching(choices: Collection[str], item: str) -> list[str]:
             if fnmatchcase(key, wanted) or ("*" in wanted and fnmatchcase(key, f"*/{wanted}"))
         ]
     )
+
+
+def _ending_in(choices: Collection[str], item: str) -> list[str]:
+    return [choice for choice in choices if _key(choice).endswith(f"/{_key(item)}")]
 
 
 def _key(name: str) -> str:

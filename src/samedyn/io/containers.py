@@ -77,15 +77,24 @@ def selected(
         ]
     require_within_limit(path, sum(array.nbytes for array in arrays.values()))
     columns: dict[str, Array] = {}
+    units: dict[str, str] = {}
     for name, array in zip(short_names(list(arrays)), arrays.values(), strict=True):
         values = np.atleast_1d(np.squeeze(array[()]))
         if markers := _fill_values(array):
             values = np.where(np.isin(values, markers), np.nan, values)
-        columns |= flattened(name, values)
+        columns |= (added := flattened(name, values))
+        units |= dict.fromkeys(added, _unit(array))
     if len({len(column) for column in columns.values()}) > 1:
         sizes = listing(f"{key} {array.shape}" for key, array in arrays.items())
         raise InputError(f"{path}: {sizes} are not of one length, so they do not form a table.")
-    return [Table(str(path), list(columns.values()), list(columns))]
+    return [Table(str(path), list(columns.values()), list(columns), list(units.values()))]
+
+
+def _unit(array: Any) -> str:
+    attributes = getattr(array, "attrs", {})
+    stated = [np.ravel(attributes[key]) for key in attributes if key.lower() in ("unit", "units")]
+    unit = stated[0][0] if stated and stated[0].size == 1 else ""
+    return unit.decode(errors="replace") if isinstance(unit, bytes) else str(unit)
 
 
 def _fill_values(array: Any) -> list[float]:

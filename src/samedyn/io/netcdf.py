@@ -22,7 +22,13 @@ _DEFAULT_FILLS = {
     "i4": -2147483647,
     "u4": 4294967295,
     "i8": -9223372036854775806,
+    "u8": 18446744073709551614,
 }
+# Named one by one, since `open_groups` ignores `decode_cf=False`.
+_RAW: dict[str, Any] = dict.fromkeys(
+    ["mask_and_scale", "decode_times", "decode_timedelta", "concat_characters", "decode_coords"],
+    False,
+)
 
 
 def read_netcdf(path: Path, request: Request) -> list[Table]:
@@ -31,9 +37,9 @@ def read_netcdf(path: Path, request: Request) -> list[Table]:
     import xarray
 
     if h5py.is_hdf5(path):
-        groups = xarray.open_groups(path, engine="h5netcdf", decode_cf=False)
+        groups = xarray.open_groups(path, engine="h5netcdf", **_RAW)
     else:  # the classic format has no groups
-        groups = {"/": xarray.open_dataset(path, engine="scipy", decode_cf=False, mmap=False)}
+        groups = {"/": xarray.open_dataset(path, engine="scipy", mmap=False, **_RAW)}
     try:
         chosen = _chosen(path, {n: g for n, g in groups.items() if g.data_vars}, request.select)
         require_within_limit(path, sum(data.nbytes for data in chosen.values()))

@@ -43,6 +43,8 @@ def distances(
     """
     if not isinstance(embedding, Embedding | None) or (embedding and kernel is not None):
         raise InputError("embedding must be that of an earlier result, and brings its own kernel.")
+    if embedding and dynamics is not False and len(embedding.delays) == 1:
+        raise InputError("This embedding was fitted without dynamics, so it cannot compare them.")
     runs = (
         as_collection_for(recordings, embedding)
         if embedding
@@ -72,7 +74,7 @@ def thinned(
     rows = [
         np.concatenate(
             [
-                np.arange(a + reach + rng.integers(min(lag, b - a - reach)), b, lag)
+                np.arange(a + reach + rng.integers(min(lag, b - a - reach)), b, min(lag, b))
                 for a, b in run.segments
                 if b - a > reach
             ]

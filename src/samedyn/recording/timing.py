@@ -90,7 +90,8 @@ def _column_clock(table: Table, clock: list[int], cells: Mapping[int, Array], ro
 def _times(table: Table, clock: list[int], columns: list[Array]) -> Times:
     index, column = clock[0], columns[0]
     name, stated = parsed(table.names[index]), table.unit(index).strip("()[]- ")
-    stated = stated if len(stated.split()) < 2 or seconds_in(stated) else ""  # a remark is no unit
+    if len(stated.partition(" since ")[0].split()) > 1 and not seconds_in(stated):
+        stated = ""  # a remark is no unit
     if column.dtype.kind in "mM" and len(columns) == 1:
         return from_datetimes(column, table.zones.get(index))
     if hasattr(column[0], "calendar"):
