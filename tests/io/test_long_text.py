@@ -99,6 +99,22 @@ def test_the_short_cut_for_long_files_changes_nothing(read, end, lead, late, mon
     assert is_taken == (late in ("", "99,1,,3\n", '"9",1,2,3\n'))
 
 
+@pytest.mark.parametrize("encodings", ["utf-8 utf-8", "utf-8 cp1252", "cp1252 cp1252"])
+def test_the_short_cut_reads_accents_alike(encodings, monkeypatch, tmp_path):
+    def outcome():
+        groups = sd.read_groups(path, "k")
+        return {label: run.values.tolist() for label, [run] in groups.items()}
+
+    rows, (first, last) = table(header=None, lead=lambda i: "öffen"), encodings.split()
+    path = tmp_path / "a.csv"
+    path.write_bytes(f"k,x,y,z\n{rows}".encode(first) + rows.encode(last))
+    expected = outcome()
+    monkeypatch.setattr(long_text, "_LEAST_BYTES", 0)
+    monkeypatch.setattr(long_text, "_HEAD_BYTES", 8000)
+    assert outcome() == expected
+    assert (long_text.parse_if_clean(path, Request()) is not None) == (last == "utf-8")
+
+
 @pytest.mark.parametrize("zone", ["", "Z"])
 @pytest.mark.parametrize(
     "late", [None, "", "soon", "#2024-03-01 16:40:00", "2024-03-01 18:40+02:00"]

@@ -31,9 +31,10 @@ class _NeedsCare(ValueError):
 
 
 class _Watched(BufferedReader):
-    """A file that gives up at the first of `marks`, or at a byte outside ASCII."""
+    """A file that gives up at the first of `marks` and, if `ascii_only`, at any other byte."""
 
     marks: tuple[bytes, ...] = ()
+    ascii_only = False
     lines: int | None = None  # counted once it is set
 
     def read(self, size: int | None = -1) -> bytes:
@@ -45,7 +46,7 @@ class _Watched(BufferedReader):
     def _checked(self, data: bytes) -> bytes:
         # Looking for one byte is many times quicker than looking for two.
         is_marked = any(mark[:1] in data and mark in data for mark in self.marks)
-        if is_marked or (self.marks and not data.isascii()):
+        if is_marked or (self.ascii_only and not data.isascii()):
             raise _NeedsCare
         if self.lines is not None:
             self.lines += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
@@ -62,7 +63,7 @@ def parse_if_clean(path: Path, request: Request) -> Table | None:
     try:
         with _Watched(FileIO(path)) as file:
             return _parsed(file, path, request)
-    except (InputError, _NeedsCare):  # the long way has the better message
+    except (InputError, UnicodeError, _NeedsCare):  # the long way has the better message
         return None
 
 
@@ -87,6 +88,7 @@ def _parsed(file: _Watched, path: Path, request: Request) -> Table | None:
     file.seek(len(data) - len(rows))
     # Among numbers alone, a comment or a stray quote shows afterwards as a column of text.
     file.marks = (b"\0", b"#", b"%", b"@", b"//") if words else (b"\0",)
+    file.ascii_only = rows.isascii()  # other rows are known by now to be in UTF-8
     file.lines = int(not tail.endswith(b"\n")) if words else None
     columns = [column[: len(column) - blank] for column in form.columns(file, words, dates)]
     has_lost_rows = file.lines not in (None, len(columns[0]) + blank)  # to an open quote

@@ -20,6 +20,7 @@ from samedyn.recording.table import Table
 
 _DROPOUT_ROWS = 5  # fewer empty rows than this are layout
 _CHUNK_CELLS = 2**19
+_WIDE_COLUMNS = 128  # each column of each chunk costs pandas a fixed time, so these get larger ones
 # Not pandas' own list, in which the label None is missing too.
 _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "-nan", "NAN", "NULL", "null"]
 
@@ -105,6 +106,7 @@ class TextForm:
     def _chunks(self, rows: IO[bytes], words: Sequence[int], dates: Sequence[int]) -> Any:
         import pandas as pd
 
+        cells = _CHUNK_CELLS * (8 if self.width > _WIDE_COLUMNS else 1)
         return pd.read_csv(
             rows,
             sep=self.dialect.delimiter,
@@ -120,7 +122,7 @@ class TextForm:
             date_format="ISO8601" if dates else None,
             # Chunks of pandas' own would warn where a column's type changes between them.
             low_memory=False,
-            chunksize=max(1000, _CHUNK_CELLS // self.width),
+            chunksize=max(1000, cells // self.width),
             # A point that groups thousands must not be read as a decimal point.
             dtype=object if self.dialect.thousands else dict.fromkeys(words, object) or None,
         )

@@ -123,8 +123,8 @@ def _by_name_and_values(
         return "empty"
     if name.endswith("__"):
         return "sampler diagnostic"
-    is_whole = not (np.nan_to_num(values[one_run[:1000]]) % 1).any()
-    if is_whole and names.is_date_part(name, table.header or ()):
+    is_called_so = names.is_date_part(name, table.header or ())
+    if is_called_so and not (np.nan_to_num(values[one_run[:1000]]) % 1).any():
         return DATE_PART
     head, is_alone = values[one_run], len(table.columns) == 1
     if names.is_unnamed(name):

@@ -30,7 +30,7 @@ def suspicions(name: str, values: Array) -> list[str]:
     """Signs that a column which was kept is not what it is taken for."""
     found = []
     head = values[:1000]
-    if not (head % 1).any():
+    if (head == np.floor(head)).all():
         changes = np.count_nonzero(np.diff(values))
         is_code = 0 < changes <= max(2, len(values) / 200) and len(values) > 50
         if _LABEL.fullmatch(name) or (is_code and not (values % 1).any()):
