@@ -76,6 +76,7 @@ def test_netcdf_missing_values(kind, absent, attributes, netcdf, tmp_path):
         ("days since 2000-01-01", "360_day", 86400, 60 * 86400),
         ("hours since 2000-1-1 0:0:0", "gregorian", 3600, datetime(2000, 1, 3, 12)),
         ("months since 2000-01-01", "standard", None, None),
+        ("nanoseconds since 2000-01-01", "standard", pytest.approx(1e-9), datetime(2000, 1, 1)),
     ],
 )
 @pytest.mark.parametrize("axis", ["n", "time"])
@@ -83,6 +84,16 @@ def test_netcdf_calendars(units, calendar, step, later, axis, netcdf, tmp_path):
     found = sd.read(netcdf(tmp_path / "a.nc", axis=axis, units=units, calendar=calendar))
     assert (found.channels, found.step, found.breaks) == (("x",), step, ())
     assert time_of(found, 60) == later
+
+
+@pytest.mark.parametrize("row", [0, 7])
+def test_netcdf_with_a_missing_date_and_labels_in_bytes(row, tmp_path):
+    times = pd.date_range("2020", periods=300, freq="s").where(np.arange(300) != row)
+    data = xr.Dataset({"v": (["time", "at"], VALUES[:, :2])}, {"time": times, "at": [b"N", b"SW"]})
+    data.to_netcdf(tmp_path / "a.nc", engine="h5netcdf")
+    found = sd.read(tmp_path / "a.nc")
+    assert (found.channels, found.step) == (("v[N]", "v[SW]"), 1)
+    assert time_of(found, 60) == datetime(2020, 1, 1, 0, 1)
 
 
 def test_the_time_axis_is_found_by_its_attributes_and_bounds_are_no_channels(tmp_path):

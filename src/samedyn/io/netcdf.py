@@ -127,8 +127,11 @@ def _dates(variable: Any) -> Any:
         if not (unit := seconds_in(units)) or not len(values):
             return None
         since = "seconds since" + units.partition(" since")[2]
-        first = cftime.num2date(float(values[0]) * unit, since, calendar).isoformat()
-        elapsed = np.round((values - values[0]).astype(float) * unit * 1e6).astype("m8[us]")
+        is_known = values != np.iinfo(np.int64).min  # xarray's mark for a missing date
+        start, tick = values[is_known.argmax()], "ns" if unit < 1e-6 else "us"
+        first = cftime.num2date(float(start) * unit, since, calendar).isoformat()
+        seconds = np.where(is_known, values - start, np.nan).astype(float) * unit
+        elapsed = np.round(seconds * (1e9 if tick == "ns" else 1e6)).astype(f"m8[{tick}]")
         return np.datetime64(first, "us") + elapsed
     except (ValueError, OverflowError):  # such as months, which have no one length
         return None

@@ -89,6 +89,10 @@ def _tells_time(variable: Any) -> bool:
     return bool(is_stated or is_dated or (is_object and hasattr(variable.values[0], "calendar")))
 
 
+def _entry(label: Any) -> str:
+    return label.decode(errors="replace").strip() if isinstance(label, bytes) else str(label)
+
+
 def _table(data: Any, name: str, time: Any) -> Table:
     variables = dict(data.data_vars) if hasattr(data, "data_vars") else {data.name: data}
     bounds = {data[c].attrs.get("bounds", data[c].encoding.get("bounds")) for c in data.coords}
@@ -106,7 +110,7 @@ def _table(data: Any, name: str, time: Any) -> Table:
             for dim in ordered.dims[1:]
         ]
         for index in np.ndindex(*ordered.shape[1:]):
-            inner = ",".join(str(each[at]) for each, at in zip(entries, index, strict=True))
+            inner = ",".join(_entry(each[at]) for each, at in zip(entries, index, strict=True))
             header.append((f"{label}[{inner}]" if inner else str(label)) if label else inner or "1")
             columns.append(values[(slice(None), *index)])
             units.append(str(variable.attrs.get("units", "")))

@@ -11,7 +11,7 @@ from samedyn.recording import calendar
 from samedyn.recording.cells import as_numbers, is_missing
 from samedyn.recording.clock import Clock, read_clock, read_counter
 from samedyn.recording.names import parsed
-from samedyn.recording.table import Table
+from samedyn.recording.table import TIME, Table
 from samedyn.recording.timeline import Stamps
 from samedyn.recording.times import Times, from_datetimes, from_model_dates, from_numbers
 from samedyn.recording.units import seconds_in
@@ -90,8 +90,8 @@ def _column_clock(table: Table, clock: list[int], cells: Mapping[int, Array], ro
 def _times(table: Table, clock: list[int], columns: list[Array]) -> Times:
     index, column = clock[0], columns[0]
     name, stated = parsed(table.names[index]), table.unit(index).strip("()[]- ")
-    if len(stated.partition(" since ")[0].split()) > 1 and not seconds_in(stated):
-        stated = ""  # a remark is no unit
+    if len(stated.split()) > 1 and not seconds_in(stated) and table.stated.get(index) != TIME:
+        stated = ""  # a remark in a units row is no unit
     if column.dtype.kind in "mM" and len(columns) == 1:
         return from_datetimes(column, table.zones.get(index))
     if hasattr(column[0], "calendar"):
