@@ -148,6 +148,11 @@ def test_a_closed_pipe_ends_quietly_and_help_needs_no_numpy():
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
+def test_no_summary_of_a_command_is_cut_short(command, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert "..." not in command("--help").out.partition("Commands:")[2]
+
+
 def test_the_help_is_whole(command):
     """Some pairs of Typer and Click drop the arguments' help, or show escapes."""
     shown = " ".join(command("compare", "--help").out.split())

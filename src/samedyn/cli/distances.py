@@ -47,7 +47,7 @@ def distances(
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
-    """Measure all distances within a collection, cluster it, and find the odd one out."""
+    """Measure all distances, form clusters, find the odd one out."""
     from samedyn.cli import terminal
     from samedyn.comparison.preparation import reading_notes
     from samedyn.io.sources import files_of

@@ -15,7 +15,7 @@ def inspect(
     reading: Reading,
     json: Json = False,
 ) -> None:
-    """Show what is understood of a file, and what is left out and why."""
+    """Show what is read from a file, what is left out, and why."""
     from samedyn.cli import terminal
     from samedyn.recording.views import row_number
     from samedyn.report.words import recording_facts
