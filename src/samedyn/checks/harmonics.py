@@ -1,6 +1,6 @@
 """Lines at multiples of one frequency, which have one cause, such as a flaw that strikes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,7 @@ from samedyn.arguments import Array
 from samedyn.checks.finding import Finding
 
 _LEAST_LINES = 4
-_LEAST_SHARE = 0.75
+_LEAST_SHARE = 0.75  # of the power of all new lines
 _LEAST_SPACING = 4  # bins; with less, any line is close to some multiple
 
 
@@ -21,29 +21,32 @@ def with_harmonics_joined(findings: Sequence[Finding], bin_width: float) -> list
         if each.kind in ("new line", "line") and each.band and each.band.decibels > 0
     ]
     peaks = np.array([each.band.peak for each in lines if each.band]) / bin_width
-    spacing, is_member = _series(peaks)
-    if is_member.sum() < max(_LEAST_LINES, _LEAST_SHARE * len(lines)):
+    power = np.array([each.size or 0 for each in lines]) ** 2
+    fitting = [
+        (spacing, is_member)
+        for spacing, is_member in _series(peaks)
+        if is_member.sum() >= _LEAST_LINES and power @ is_member >= _LEAST_SHARE * power.sum()
+    ]
+    if not fitting:
         return list(findings)
+    spacing, is_member = fitting[0]
     members = [each for each, kept in zip(lines, is_member, strict=True) if kept]
     series = replace(
         members[0],
         kind="harmonics",
         after=spacing * bin_width,
-        size=float(np.linalg.norm([each.size or 0 for each in members])),
+        size=float(np.sqrt(power @ is_member)),
         count=len(members),
     )
     return [series, *(each for each in findings if each not in members)]
 
 
-def _series(peaks: Array) -> tuple[float, Array]:
-    """The widest spacing at whose multiples, to half a bin, the most of `peaks` lie."""
+def _series(peaks: Array) -> Iterator[tuple[float, Array]]:
+    """Spacings, widest first, and which of `peaks` lie within half a bin of their multiples."""
     gaps = np.diff(np.sort(peaks), prepend=0)
-    best, members = 0.0, np.zeros(len(peaks), bool)
     for guess in np.sort(gaps[gaps > _LEAST_SPACING])[::-1]:
         steps = np.round(gaps / guess)
         is_whole = np.abs(gaps - steps * guess) < np.sqrt(steps)
         orders = np.round(peaks * steps[is_whole].sum() / gaps[is_whole].sum()).clip(min=1)
         spacing = float(np.median(peaks / orders))
-        if (fits := np.abs(peaks - orders * spacing) < 0.5).sum() > members.sum():
-            best, members = spacing, fits
-    return best, members
+        yield spacing, np.abs(peaks - orders * spacing) < 0.5

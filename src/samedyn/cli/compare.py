@@ -116,7 +116,7 @@ def compare(
         else:
             names, x, y = sides.by_source(a, b, labels, for_a, for_b)
         if columns_a or columns_b:
-            x, y = sides.pair_columns(x, y)
+            x, y = sides.pair_columns(x, y, common)
         if paired:
             x, y = sides.pair_runs(x, y)
         options = Options(

@@ -51,8 +51,8 @@ class Nystrom(Features):
     def __init__(self, embedding: Embedding, kept: Array | None = None) -> None:
         self.kept = slice(None) if kept is None or kept.all() else kept
         self.delays = embedding.delays
-        self.centre = embedding.centre[self.kept, None]
-        self.gain = 1 / embedding.scale[self.kept, None]
+        self.centre = np.tile(embedding.centre[self.kept], len(self.delays))[:, None]
+        self.gain = 1 / np.tile(embedding.scale[self.kept], len(self.delays))[:, None]
         count = len(embedding.landmarks)
         points = embedding.landmarks.reshape(count, len(self.delays), -1)[:, :, self.kept]
         points = points.reshape(count, -1)
@@ -64,9 +64,8 @@ class Nystrom(Features):
         self.bases = (vectors * weights[:, None])[:, :, -rank:]
 
     def prepare(self, stacked: Array) -> Array:
-        points = stacked[:, self.kept] - self.centre
-        points *= self.gain
-        return self.tiles.prepare(points.reshape(-1, points.shape[-1]))
+        rows = stacked[:, self.kept].reshape(-1, stacked.shape[-1])
+        return self.tiles.prepare(rows, self.centre, self.gain)
 
     def evaluate(self, prepared: Array, scratch: Array | None = None) -> Array:
         return self.tiles.evaluate(prepared, scratch)

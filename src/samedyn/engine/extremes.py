@@ -19,18 +19,23 @@ class Extremes:
     def reduce(self, columns: Array, lead: int, size: int) -> Reduced:
         columns = columns[:, lead:]
         channels, rows = columns.shape
-        size = min(size, rows)
+        whole = rows - rows % size
+        parts = columns[:, :whole].reshape(channels, -1, size), columns[:, None, whole:]
+        values = np.hstack([_of_blocks(part.copy()) for part in parts if part.size])
         starts = np.arange(0, rows, size)
-        signed = np.empty((2, channels, len(starts) * size))
-        np.negative(columns, out=signed[0, :, :rows])
-        signed[1, :, :rows] = columns
-        signed[:, :, rows:] = -np.inf
-        blocks = signed.reshape(-1, size)
-        every, offsets = np.arange(len(blocks)), blocks.argmax(axis=1)
-        peaks = blocks[every, offsets]
-        blocks[every, offsets] = -np.inf
-        runners_up = blocks[every, blocks.argmax(axis=1)]
-        found = np.concatenate([peaks, runners_up, offsets]).reshape(6, channels, -1)
-        totals = np.add.reduceat(columns, starts, axis=1)
-        values = np.concatenate([found, totals[None]]).T
-        return lead + starts, np.diff(starts, append=rows), np.ascontiguousarray(values)
+        return lead + starts, np.diff(starts, append=rows), values.swapaxes(0, 1).copy()
+
+
+def _of_blocks(blocks: Array) -> Array:
+    """From (channels, blocks, rows), which is used as scratch, to (channels, blocks, 7)."""
+    rows = blocks.reshape(-1, blocks.shape[2])
+    every, found = np.arange(len(rows)), np.empty((len(rows), TOTAL + 1))
+    found[:, TOTAL] = np.einsum("br->b", rows)
+    for direction, (sign, place_of) in enumerate(zip(SIGNS, (np.argmin, np.argmax), strict=True)):
+        offsets = place_of(rows, axis=1)
+        peaks = rows[every, offsets]
+        rows[every, offsets] = -sign * np.inf
+        runners_up = rows[every, place_of(rows, axis=1)]
+        rows[every, offsets] = peaks
+        found[:, direction:TOTAL:2] = np.transpose([sign * peaks, sign * runners_up, offsets])
+    return found.reshape(*blocks.shape[:2], -1)

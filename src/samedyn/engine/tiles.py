@@ -49,13 +49,13 @@ class Tiles:
                 precision if norms.max() < _LARGEST_SAFE_NORM else float
             )
 
-    def prepare(self, rows: Array) -> Array:
-        """The form of `rows` whose column slices `evaluate` takes."""
+    def prepare(self, rows: Array, origin: Array | float = 0, gain: Array | float = 1) -> Array:
+        """The form of `(rows - origin) * gain` whose column slices `evaluate` takes."""
         if self.exponents is None:
-            return rows
+            return (rows - origin) * gain
         prepared = np.empty((len(rows) + 2, rows.shape[1]), self.exponents.dtype)
-        scaled = rows - self.centre[:, None]
-        scaled *= 1 / self.unit
+        scaled = rows - (origin + self.centre[:, None] / gain)
+        scaled *= gain / self.unit
         np.clip(scaled, -1e15, 1e15, out=prepared[:-2], casting="same_kind")
         prepared[-2] = 1
         np.einsum("ij,ij->j", prepared[:-2], prepared[:-2], out=prepared[-1])

@@ -16,7 +16,7 @@ _QUIETEST = 0.25
 _FEW_COSINES = 16
 _PLAIN_FALL = 1.4
 _LEAST_ROWS_TO_WHITEN = 8
-_HEAD_START_OF_THE_LEVEL = np.log(2)  # the commonest change gets twice the share of alpha
+_HEAD_STARTS = np.log([2, 1.5])  # level and spread change most often, so they get more of alpha
 _MOST_VALUES = 2**22
 
 
@@ -51,7 +51,7 @@ def _of_channels(channels: Contrast, rotations: Rotations) -> Array:
     together = rotations.surprises(whitened)
     if not is_safe.all():
         together[~is_safe] = rotations.surprises(_plain(channels[~is_safe], pace[~is_safe]))
-    apart = rotations.surprises(level) + _HEAD_START_OF_THE_LEVEL, rotations.surprises(spread)
+    apart = [rotations.surprises(each) for each in (level, spread)] + _HEAD_STARTS[:, None, None]
     return surprise(strongest([*apart, together]))
 
 

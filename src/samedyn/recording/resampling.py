@@ -30,7 +30,8 @@ def reconcile_rates(
         notes.append("Not every sampling rate is known; the rates are assumed to be equal.")
     if resample and len(steps) < len(runs):
         raise InputError(
-            "Resampling needs the rate of every recording: give --rate-a and --rate-b."
+            "Resampling needs the rate of every recording, from a time column or from --rate (in "
+            "compare, --rate-a and --rate-b)."
         )
     if differ and resample:
         notes.append(f"The sampling rates differ ({rates}); all were resampled to the slowest.")
@@ -43,7 +44,7 @@ def reconcile_rates(
     if differ and dynamics:
         raise InputError(
             f"The sampling rates differ ({rates}), which would pass for a difference in dynamics. "
-            "Bring them to one rate; in compare, --resample (resample=True) does that."
+            "Bring them to one rate; --resample (resample=True) does that."
         )
     if differ:
         notes.append(f"The sampling rates differ ({rates}), which the distribution does not show.")
@@ -73,7 +74,7 @@ def _at_one_rate(runs: Sequence[Recording], step: float, dynamics: bool) -> list
 
 def _resampled(run: Recording, step: float, how: Callable[[Array, Fraction], Array]) -> Recording:
     assert run.step is not None
-    ratio = Fraction(step / run.step).limit_denominator(100)
+    ratio = Fraction(min(step / run.step, len(run))).limit_denominator(100)
     if abs(ratio - 1) <= _SAME_RATE:
         return run
     return _remade(run, step, lambda values: how(values, ratio))

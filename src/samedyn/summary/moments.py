@@ -54,7 +54,8 @@ class ChannelMoments(Features):
         z *= self.gain
         for index, gain in enumerate(self.change_gain, start=1):
             z[index] = (z[0] - z[index]) * gain
-        return np.clip(z, -1e15, 1e15, out=np.empty(z.shape, np.float32), casting="same_kind")
+        with np.errstate(over="ignore"):  # `bounded` brings an infinity back
+            return z.astype(np.float32)
 
     def evaluate(self, prepared: Array, scratch: Array | None = None) -> Array:
         u = bounded(prepared)
