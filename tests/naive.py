@@ -92,3 +92,22 @@ def studentised(x, y):
     """Welch's statistic for two sets of vectors."""
     noise = sum(np.var(side, axis=0, ddof=1).sum() / len(side) for side in (x, y))
     return ((np.mean(x, axis=0) - np.mean(y, axis=0)) ** 2).sum() / noise
+
+
+def rotation_pvalue(effect, noise, draws, rng):
+    """The rotation test: stack the effect on its rows of noise, turn the stack, and count."""
+    stack = np.vstack([effect, noise])
+    at_least = 0
+    for _ in range(draws):
+        rotation = np.linalg.qr(rng.standard_normal((len(stack), len(stack))))[0]
+        at_least += np.linalg.norm((rotation @ stack)[0]) >= np.linalg.norm(effect)
+    return (1 + at_least) / (1 + draws)
+
+
+def power_at(values, cycles):
+    """Of one Hann window less its weighted mean, scaled so that white noise gives its variance."""
+    n = len(values)
+    hann = [(1 - cos(2 * pi * t / n)) / 2 for t in range(n)]
+    mean = sum(w * x for w, x in zip(hann, values, strict=True)) / sum(hann)
+    total = sum(hann[t] * (values[t] - mean) * np.exp(-2j * pi * cycles * t / n) for t in range(n))
+    return abs(total) ** 2 / sum(w * w for w in hann)

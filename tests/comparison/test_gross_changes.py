@@ -70,4 +70,4 @@ def test_pairs_of_unequal_length_hold_the_level():
         x, y = ([processes.ar(rng, rows, 0.95, 3) for _ in range(8)] for rows in (50, 1000))
         return sd.compare(x, y, paired=True, rng=rng).verdict == "different"
 
-    assert_at_most(outcomes(alarms, 30), 0.07)
+    assert_at_most(outcomes(alarms, 120), 0.07)

@@ -1,5 +1,6 @@
 """Small versions of the studies in benchmarks/."""
 
+import numpy as np
 import pytest
 
 import samedyn as sd
@@ -11,23 +12,75 @@ def verdicts(draw, count, **options):
     return outcomes(lambda rng: sd.compare(*draw(rng), rng=rng, **options).verdict, count)
 
 
-STATIONARY = {
-    name: draw
-    for name, draw in (cases.SAME | cases.FURTHER).items()
-    if not any(slow in name for slow in ("walks", "50 channels", "drawn at random"))
-}
+def alarms(draw, count, **options):
+    return [verdict == "different" for verdict in verdicts(draw, count, **options)]
 
 
-@pytest.mark.parametrize("name", STATIONARY)
-def test_one_distribution_is_rarely_different_or_declined(name):
-    found = verdicts(STATIONARY[name], 25)
-    assert_at_most([verdict == "different" for verdict in found], 0.05)
-    assert_at_most([verdict == "inconclusive" for verdict in found], 0.05)
+def without(group, *costly):
+    return [draw for name, draw in group.items() if not any(part in name for part in costly)]
 
 
-@pytest.mark.parametrize("name", cases.TRAPS)
-def test_traps_raise_few_alarms(name):
-    assert_at_most([verdict == "different" for verdict in verdicts(cases.TRAPS[name], 25)], 0.07)
+# Each family is pooled to 200 trials or more, which tell 5% from 15%.
+@pytest.mark.parametrize(
+    ("family", "dynamics", "may_decline"),
+    [
+        (without(cases.SAME, "walks", "at random"), False, False),
+        (without(cases.FURTHER, "50 channels"), False, False),
+        (without(cases.TRAPS, "52 channels"), False, True),
+        (without(cases.ROUGH, "switch", "double well"), False, True),
+        (without(cases.PERIODIC), False, False),
+        (without(cases.PERIODIC), True, False),
+        (without(cases.SAME, "walks", "Lorenz", "against"), True, False),
+    ],
+    ids=["smooth", "further", "traps", "rough", "periodic", "periodic dynamics", "dynamics"],
+)
+def test_one_system_is_rarely_different(family, dynamics, may_decline):
+    found = np.array([verdicts(draw, 200 // len(family) + 1, dynamics=dynamics) for draw in family])
+    assert_at_most((found == "different").ravel(), 0.05)
+    for own in found:
+        assert_at_most(own == "different", 0.06)
+    if not may_decline:
+        assert_at_most((found == "inconclusive").ravel(), 0.03)
+
+
+def long_memory_among_white(rng, rows):
+    return np.hstack([processes.white(rng, rows, 4), processes.fractional_noise(rng, rows, 0.85)])
+
+
+@pytest.mark.parametrize(
+    ("draw", "options", "count", "rate"),
+    [
+        (cases.both(long_memory_among_white, 2000), {}, 150, 0.07),
+        (cases.both(processes.two_tones, 4000, 3000), {}, 150, 0.05),
+        (cases.both(processes.white, 52), {"dynamics": True}, 400, 0.05),
+        (cases.ROUGH["rain against independent draws of it"], {}, 200, 0.03),
+        (cases.ROUGH["double well, one jump on average"], {}, 150, 0.1),
+        (cases.both(processes.wandering_tone), {"dynamics": True}, 60, 0.05),
+    ],
+    ids=[
+        "the slowest channel sets the pace of the kernels",
+        "a floor under the noise of tones",
+        "few cosines of a short recording",
+        "a side may have missed its episodes",
+        "a slow channel is held to the slowest process",
+        "each bin has its own slow noise",
+    ],
+)
+def test_each_guard_holds_the_level_where_it_is_needed(draw, options, count, rate):
+    assert_at_most(alarms(draw, count, **options), rate)
+
+
+@pytest.mark.parametrize(
+    ("name", "power"), list(zip(cases.SLOW_AND_DIFFERENT, (0.95, 0.95, 0.8, 0.9, 0.5), strict=True))
+)
+def test_slow_or_short_sides_can_still_differ(name, power):
+    assert_at_least(alarms(cases.ALL[name], 25), power)
+
+
+@pytest.mark.parametrize("name", cases.EPISODES)
+def test_episodes_are_a_doubt_and_with_dynamics_evidence(name):
+    assert_at_most([v == "not_distinguished" for v in verdicts(cases.ALL[name], 25)], 0.03)
+    assert_at_least(alarms(cases.ALL[name], 25, dynamics=True), 0.85)
 
 
 def test_the_level_is_neither_exceeded_nor_wasted():
@@ -54,18 +107,15 @@ def test_dynamics_are_seen_only_when_asked(name):
     assert_at_most([verdict == "different" for verdict in verdicts(draw, 10)], 0.05)
 
 
-@pytest.mark.parametrize("name", ["AR(0.9)", "resonator", "6 runs of 100 rows a side"])
-def test_dynamics_hold_the_level(name):
-    assert_at_most([v == "different" for v in verdicts(cases.ALL[name], 30, dynamics=True)], 0.06)
+def test_dynamics_hold_the_level_on_whole_runs():
+    assert_at_most(alarms(cases.ALL["6 runs of 100 rows a side"], 150, dynamics=True), 0.05)
 
 
 def test_thinning_holds_its_level_and_finds_a_shift():
-    same = verdicts(cases.both(processes.ar), 30, method="thinning")
-    assert_at_most([verdict == "different" for verdict in same], 0.1)
+    same = verdicts(cases.both(cases.ar(0.7), 1000), 150, method="thinning")
+    assert_at_most([verdict == "different" for verdict in same], 0.06)
     assert_at_most([verdict == "inconclusive" for verdict in same], 0.1)
-    assert set(verdicts(cases.changed(processes.ar, lambda x: x + 1), 3, method="thinning")) == {
-        "different"
-    }
+    assert all(alarms(cases.changed(processes.ar, lambda x: x + 1), 3, method="thinning"))
 
 
 def test_pairing_finds_what_subjects_hide():
@@ -83,4 +133,4 @@ def test_pairing_finds_what_subjects_hide():
 
     assert_at_least(found(0.6, 15, paired=True), 0.7)
     assert not any(found(0.6, 5))
-    assert_at_most(found(0, 60, paired=True), 0.05)
+    assert_at_most(found(0, 150, paired=True), 0.05)

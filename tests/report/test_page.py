@@ -59,6 +59,23 @@ def test_a_page_for_too_little_data(command, write_csv, rng, tmp_path):
     assert "<h1>Inconclusive" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
+def test_bands_are_marked_on_the_spectra_and_listed_in_the_page(command, write_csv, rng, tmp_path):
+    time = np.arange(4000) / 200
+    a, b = (np.column_stack([time, rng.normal(size=4000)]) for _ in "ab")
+    b[:, 1] += np.sin(2 * np.pi * 31 * time)
+    files = [write_csv(name, rows, "time,accel") for name, rows in (("a.csv", a), ("b.csv", b))]
+    command("compare", *files, "--dynamics", "--report", tmp_path / "page.html")
+    html = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert all(words in html for words in ("Spectra of accel", "Frequencies that differ", "31 Hz"))
+
+    x, y = map(sd.read, files)
+    bands = sd.compare(x, y, dynamics=True, rng=0).bands
+    ax = sd.plot.spectra(x, y, bands=bands, ax=Figure().add_subplot())
+    (_, noise), (hertz, decibels) = (line.get_data() for line in ax.lines)
+    assert hertz[decibels.argmax()] == pytest.approx(31, abs=0.5) and len(ax.patches) == len(bands)
+    assert np.median(noise) == pytest.approx(10 * np.log10(2 / 200), abs=0.5)
+
+
 def test_plots_take_and_return_axes(rng):
     x, y = rng.normal(size=(2, 300))
     pair, result = np.column_stack([x, y]), sd.compare(x, y + 1, tolerance=0.1, rng=0)
@@ -72,6 +89,7 @@ def test_plots_take_and_return_axes(rng):
         (sd.plot.coco, sd.coco(pair, y)),
         (sd.plot.traces, x, y),
         (sd.plot.distributions, x, y),
+        (sd.plot.spectra, x, y),
         (sd.plot.channels, result),
         (sd.plot.distance, result),
         (sd.plot.heat_map, sd.distances([x, y, x + 1])),

@@ -74,7 +74,7 @@ def _findings(
         if move:
             told.add(move)
             span, (old, new) = move[1], sorted(move[1:], key=lambda each: each.louder)
-            before, after = (_band(pair[0], channel, each).peak for each in (old, new))
+            before, after = (_summit(pair, channel, each) for each in (old, new))
             kind = "moved peak"
         elif span.is_line:
             is_in_both = span.prominence(1 - span.louder) > PROMINENT
@@ -90,6 +90,16 @@ def _findings(
             pvalue=band.pvalue,
             band=band,
         )
+
+
+def _summit(pair: Sequence[Summary], channel: int, span: Span) -> float:
+    """The middle of a span's peak, at the finest resolution, in the unit of the bands."""
+    reference = pair[0].reference
+    spectra = reference.spectra[-1]
+    means = pair[span.louder].modes(spectra.name).mean.reshape(len(reference.channels), -1)
+    power = means[channel] ** 3 * (np.abs(spectra.frequencies - span.peak) < 1.5 / span.window)
+    middle = np.average(spectra.frequencies, weights=power * (power > power.max() / 8))
+    return float(middle / (reference.embedding.step or 1))
 
 
 def _size(pair: Sequence[Summary], channel: int, span: Span) -> float:

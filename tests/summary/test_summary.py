@@ -1,0 +1,79 @@
+"""What one pass reads off the rows, and that it can be sliced and joined afterwards."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.signal import welch
+
+import samedyn as sd
+from benchmarks import processes
+from samedyn.comparison.observation import Ruler
+from samedyn.engine.blocks import sweep
+from samedyn.engine.extremes import PEAK, PEAK_OFFSET, RUNNER_UP, TOTAL, Extremes
+from samedyn.summary.products import Products
+from samedyn.summary.reference import CHANNELS, JOINT
+from samedyn.summary.spectra import Spectra, power_spectrum
+from samedyn.summary.summary import join
+from tests import naive
+
+RUNS = [sd.Recording(processes.ar(np.random.default_rng(n), n, 0.5, 2)) for n in (3000, 5000)]
+[BOTH] = Ruler().observe({"A": RUNS}, False, np.random.default_rng(0)).summaries
+
+
+@given(st.integers(0, 2000), st.integers(100, 3000))
+def test_a_slice_is_the_summary_of_those_rows(start, length):
+    part = BOTH.between(1, start, start + length)
+    rows = RUNS[1].values[part.extremes.starts[0] :][: part.rows]
+    assert abs(part.rows - length) <= part.extremes.counts.max()
+    np.testing.assert_array_equal([part.low, part.high], [rows.min(axis=0), rows.max(axis=0)])
+    for name in (CHANNELS, JOINT):
+        expected = BOTH.reference.features[name].raw(rows[:, None]).mean(axis=0)
+        np.testing.assert_allclose(part.sums[name].values.sum(0) / part.rows, expected, atol=2e-5)
+
+
+def test_joining_undoes_slicing():
+    again = join("A", [BOTH.of_runs([0]), BOTH.of_runs([1])])
+    assert again.rows == 8000
+    for name in (CHANNELS, JOINT):
+        np.testing.assert_allclose(again.modes(name).mean, BOTH.modes(name).mean)
+        np.testing.assert_allclose(again.modes(name).noise, BOTH.modes(name).noise)
+
+
+@given(st.integers(2, 200), st.integers(1, 40))
+def test_extremes_are_those_of_each_block(rows, count):
+    values = RUNS[0].values[:rows]
+    [blocks] = sweep([sd.Recording(values)], [Extremes()], [count])
+    for start, size, found in zip(blocks.starts, blocks.counts, blocks.values[:, 1], strict=True):
+        own = values[start : start + size, 1]
+        assert list(found[PEAK]) == [-own.min(), own.max()]
+        assert list(found[PEAK_OFFSET]) == [own.argmin(), own.argmax()]
+        assert found[TOTAL] == pytest.approx(own.sum())
+        if size > 1:
+            assert list(found[RUNNER_UP]) == [-np.sort(own)[1], np.sort(own)[-2]]
+
+
+@pytest.mark.parametrize("window", [16, 128])
+def test_spectral_features_equal_their_formula(window):
+    values, spectra = RUNS[0].values[:, 0], Spectra(window, window, np.ones(1), np.full(1, 2.0))
+    expected = [naive.power_at(values[5 : 5 + window] / 2, 1 + k) for k in range(window // 2)]
+    found = spectra.of_windows(0, values, np.array([5]))[0]
+    np.testing.assert_allclose(found, np.cbrt(expected), rtol=1e-3)
+
+
+def test_the_spectrum_that_is_drawn_is_welchs(rng):
+    values = 40 + 3 * processes.resonator(rng, 200_000)
+    run = [sd.Recording(values)]
+    frequencies, density = power_spectrum(run, [run])
+    expected = welch(values[:, 0], nperseg=2 * len(frequencies))[1][1:]
+    assert abs(np.mean(10 * np.log10(density / expected))) < 0.1
+
+
+def test_products_are_of_one_channel_and_the_past_of_another():
+    values, rows = RUNS[0].values, np.arange(3, 3000)
+    stacked = values[rows[:, None] - [0, 3]]
+    products = Products(stacked, [(0, 1)], (0, 3))
+    z = (values - products.centre.T) / products.scale.T
+    expected = np.column_stack([z[3:, 0] * z[3:, 1], z[3:, 0] * z[:-3, 1]])
+    np.testing.assert_allclose(products.raw(stacked), expected, atol=1e-5)
+    np.testing.assert_allclose(products.of_pair(0)(*values.T), expected)
