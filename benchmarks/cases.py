@@ -182,6 +182,8 @@ PERIODIC = {
     "a year of hourly rows with a daily cycle": both(p.hourly, 8760),
     "50.02 Hz at 1 kHz": both(p.tone, period=1000 / 50.02),
     "two tones in step": both(p.voltage_and_current),
+    "a tone in whole counts": both(p.tone_in_counts),
+    "a modulated tone of period 10": both(p.modulated_tone),
     "a tone of wandering loudness": both(p.wandering_tone),
     "three resonances": both(p.three_resonances),
 }

@@ -201,6 +201,15 @@ def voltage_and_current(rng, rows, lag=0.5, period=8):
     return np.sin(phase - [0, lag]) + 0.05 * white(rng, rows, 2)
 
 
+def tone_in_counts(rng, rows, amplitude=100):
+    """50 Hz at 1 kHz, from a converter whose noise is a fifth of its step."""
+    return np.round(amplitude * tone(rng, rows, 20, noise=0) + 0.2 * white(rng, rows))
+
+
+def modulated_tone(rng, rows):
+    return (1 + 0.5 * ar(rng, rows, 0.98)) * tone(rng, rows, 10, noise=0) + 0.1 * white(rng, rows)
+
+
 def wandering_tone(rng, rows):
     """Its loudness drifts over hundreds of rows, as a machine's does with its load."""
     return (1 + 0.3 * ar(rng, rows, 0.995)) * tone(rng, rows, 9.7) + 0.3 * white(rng, rows)

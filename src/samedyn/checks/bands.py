@@ -34,7 +34,7 @@ def find_bands(
         )
     ]
     found = sorted(found, key=lambda each: (each[1].pvalue, -abs(each[1].decibels)))[:_MOST_BANDS]
-    bands = [_band(pair[0], channel, span) for channel, span in found]
+    bands = [as_band(pair[0], channel, span) for channel, span in found]
     findings = list(_findings(pair, found, bands))
     return bands, [
         finding
@@ -46,7 +46,7 @@ def find_bands(
     ]
 
 
-def _band(summary: Summary, channel: int, span: Span) -> Band:
+def as_band(summary: Summary, channel: int, span: Span) -> Band:
     step = summary.reference.embedding.step
     low, high, peak = (each / (step or 1) for each in (*span.ends, span.peak))
     return Band(
@@ -64,7 +64,7 @@ def _findings(
     pair: Sequence[Summary], found: Sequence[tuple[int, Span]], bands: Sequence[Band]
 ) -> Iterator[Finding]:
     """One for each band. A moved peak stands for all bands about its old and its new place."""
-    moves = [(channel, span, other) for channel, span in found if (other := _counterpart(span))]
+    moves = [(channel, *both) for channel, span in found if (both := _slip(span) or _leap(span))]
     told = set()
     for (channel, span), band in zip(found, bands, strict=True):
         move = next((m for m in moves if m[0] == channel and _is_about(span, *m[1:])), None)
@@ -76,7 +76,7 @@ def _findings(
             span, (old, new) = move[1], sorted(move[1:], key=lambda each: each.louder)
             before, after = (_summit(pair, channel, each) for each in (old, new))
             kind = "moved peak"
-        elif span.is_line:
+        elif span.is_line and span.window == pair[0].reference.spectra[-1].window:
             is_in_both = span.prominence(1 - span.louder) > PROMINENT
             kind = "line" if is_in_both else ("lost line", "new line")[span.louder]
         yield Finding(
@@ -86,7 +86,7 @@ def _findings(
             channel=band.channel,
             before=before,
             after=after,
-            size=None if kind == "band" else _size(pair, channel, span),
+            size=None if kind == "band" else size_of(pair, channel, span),
             pvalue=band.pvalue,
             band=band,
         )
@@ -97,12 +97,16 @@ def _summit(pair: Sequence[Summary], channel: int, span: Span) -> float:
     reference = pair[0].reference
     spectra = reference.spectra[-1]
     means = pair[span.louder].modes(spectra.name).mean.reshape(len(reference.channels), -1)
-    power = means[channel] ** 3 * (np.abs(spectra.frequencies - span.peak) < 1.5 / span.window)
-    middle = np.average(spectra.frequencies, weights=power * (power > power.max() / 8))
+    power, frequencies = means[channel] ** 3, spectra.frequencies
+    top = np.argmax(power * (np.abs(frequencies - span.peak) < 2 / span.window))
+    weights = power * (np.abs(frequencies - frequencies[top]) < 2.5 / span.window)
+    if span.window < spectra.window:  # over so many bins the floor would draw it to the middle
+        weights *= power > power[top] / 4
+    middle = np.average(frequencies, weights=weights)
     return float(middle / (reference.embedding.step or 1))
 
 
-def _size(pair: Sequence[Summary], channel: int, span: Span) -> float:
+def size_of(pair: Sequence[Summary], channel: int, span: Span) -> float:
     """The change of amplitude, in the channel's deviations."""
     power = 10 ** (span.levels[:, span.start : span.stop] / 10)
     change = np.ptp(np.sqrt(power.sum(axis=1) * 2 / span.window))
@@ -110,8 +114,25 @@ def _size(pair: Sequence[Summary], channel: int, span: Span) -> float:
     return float(change * pair[0].reference.spectra[0].scale[channel] / deviation)
 
 
-def _counterpart(span: Span) -> Span | None:
-    """A peak of the other side that is close by, of the same height, and lacking on this side."""
+def _slip(span: Span) -> tuple[Span, Span] | None:
+    """The flanks of a line that moved by under a bin: one has gained what the other has lost."""
+    first = max(1, span.top - 2)
+    summit = first + int(span.levels[:, first : span.top + 3].sum(axis=0).argmax())
+    if summit + 1 >= span.levels.shape[1]:
+        return None
+    below, top, above = (
+        replace(span, start=at, stop=at + 1) for at in range(summit - 1, summit + 2)
+    )
+    low, high = sorted([below.decibels, above.decibels])
+    is_a_slip = (
+        min(map(top.prominence, (0, 1))) > 2 * PROMINENT
+        and min(-low, high) > max(-low, high, abs(top.decibels)) / 3
+    )
+    return (below, above) if is_a_slip else None
+
+
+def _leap(span: Span) -> tuple[Span, Span] | None:
+    """With a peak of the other side that is close by, as high, and lacking on this side."""
     reach, theirs = max(4, int(_FARTHEST_MOVE * span.top)), span.levels[1 - span.louder]
     first = max(0, span.top - reach)
     top = first + int(theirs[first : span.top + reach + 1].argmax())
@@ -122,9 +143,10 @@ def _counterpart(span: Span) -> Span | None:
         and min(each.prominence(each.louder) for each in (span, other)) > PROMINENT
         and abs(span.levels[span.louder, span.top] - theirs[top]) < PROMINENT
     )
-    return other if is_a_move else None
+    return (span, other) if is_a_move else None
 
 
 def _is_about(span: Span, *peaks: Span) -> bool:
     low, high = sorted(each.peak for each in peaks)
-    return span.ends[0] < low + 3 * (high - low) and span.ends[1] > high - 3 * (high - low)
+    reach = 2 * (high - low)
+    return span.ends[0] < high + reach and span.ends[1] > low - reach

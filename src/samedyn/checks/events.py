@@ -21,7 +21,8 @@ _PARTS = 64
 _LEAST_PARTS = 16
 _MOST_RUNS_SEARCHED = 8
 _LEAST_EVIDENCE = np.log(200)
-_LEAST_SIZE = 0.7  # in deviations for a level, and as the log of a ratio of variances
+_LEAST_SIZE = 0.7  # of a level, in deviations
+_LEAST_GROWTH = np.log(1.25)  # of a spread
 _SETTLED = 0.05
 
 
@@ -106,7 +107,8 @@ def _event(series: Series, others: Sequence[Series], found: Events, at: int) -> 
         [abs(s - np.median(s)) for s in (rest, *(t[stop * is_a_start :] for t in theirs))]
     )
     limit = far_limit(np.sort(swings)[-len(swings) // 3 :], 0, 1)
-    least = _LEAST_SIZE * (1 if aspect == SPREAD else series.summary.sample.scale[channel] / 2)
+    scale = series.summary.sample.scale[channel]
+    least = _LEAST_GROWTH if aspect == SPREAD else _LEAST_SIZE * scale / 2
     if height * max(1, len(inside) / 2) ** 0.5 < limit or height < least:
         return None
     if is_a_start:
@@ -126,7 +128,7 @@ def _step(summary: Summary, run: int, channel: int, aspect: int, *rows: int) -> 
         aspect == LEVEL or abs(after - before) > scale + unit
     ):
         kind, size = "step", abs(after - before) / unit
-    elif abs(np.log((scale + 1e-150) / (usual_scale + 1e-150))) > _LEAST_SIZE / 2:
+    elif abs(np.log((scale + 1e-150) / (usual_scale + 1e-150))) > _LEAST_GROWTH:
         kind, before, after, size = (
             "spread step",
             usual_scale,

@@ -15,21 +15,21 @@ from samedyn.checks.peaks import Peaks
 from samedyn.engine.extremes import SIGNS
 
 _PARTS = 128
-_SHORTEST, _LONGEST = 1 / 8, 0.95  # of the rows; any longer, and the whole group has moved
+SHORTEST, LONGEST = 1 / 8, 0.95  # of the rows; any longer, and the whole group has moved
 
 
 def excursions(own: Peaks, other: Peaks, among: Array) -> Iterator[Finding]:
     """In the channels of the mask `among`, for a group of one run."""
     totals, usual = own.totals, other.summary.sample
     count = min(_PARTS, totals.rows // 4, len(totals))
-    if len(own.summary.runs) > 1 or count < 1 / _SHORTEST:
+    if len(own.summary.runs) > 1 or count < 1 / SHORTEST:
         return
     parts = totals.merged(np.arange(count) * len(totals) // count)
     limit = np.maximum(other.top, other.centre + PLAIN_SIZE * usual.deviation[:, None])
     is_out = (parts.means[:, :, None] * SIGNS > limit) & (among & (usual.deviation > 0))[:, None]
-    for channel, direction in np.argwhere(is_out.mean(axis=0) >= _SHORTEST).tolist():
-        start, stop = _densest(is_out[:, channel, direction])
-        if not _SHORTEST <= (stop - start) / count <= _LONGEST:
+    for channel, direction in np.argwhere(is_out.mean(axis=0) >= SHORTEST).tolist():
+        start, stop = densest(is_out[:, channel, direction])
+        if not SHORTEST <= (stop - start) / count <= LONGEST:
             continue
         start, stop = (start, stop) if start else (stop, count)  # a step is told in order
         levels, deviation = parts.means[:, channel], usual.deviation[channel]
@@ -46,7 +46,7 @@ def excursions(own: Peaks, other: Peaks, among: Array) -> Iterator[Finding]:
             )
 
 
-def _densest(is_out: Array) -> tuple[int, int]:
+def densest(is_out: Array) -> tuple[int, int]:
     """The start and stop between which the parts that are out most outnumber the others."""
     lead = np.append(0, np.cumsum(2 * is_out - 1))
     stop = int(np.argmax(lead - np.minimum.accumulate(lead)))

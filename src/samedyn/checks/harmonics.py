@@ -9,6 +9,7 @@ from samedyn.arguments import Array
 from samedyn.checks.finding import Finding
 
 _LEAST_LINES = 4
+_LEAST_DENSITY = 1 / 3
 _LEAST_SHARE = 0.75  # of the power of all new lines
 _LEAST_SPACING = 4  # bins; with less, any line is close to some multiple
 
@@ -49,4 +50,7 @@ def _series(peaks: Array) -> Iterator[tuple[float, Array]]:
         is_whole = np.abs(gaps - steps * guess) < np.sqrt(steps)
         orders = np.round(peaks * steps[is_whole].sum() / gaps[is_whole].sum()).clip(min=1)
         spacing = float(np.median(peaks / orders))
-        yield spacing, np.abs(peaks - orders * spacing) < 0.5
+        fits = np.abs(peaks - orders * spacing) < 0.5
+        # Pairs of sidebands lie at multiples of twice their distance, but at very few of them.
+        if fits.any() and fits.sum() > _LEAST_DENSITY * np.ptp(orders[fits]):
+            yield spacing, fits

@@ -107,7 +107,7 @@ def _findings(
 ) -> list[Finding]:
     """All of them, worded: the largest change first, and notes last."""
     pair, seen = case.pair, case.seen
-    has_bands = {each.channel for each in found if each.band}
+    has_bands = {each.channel for each in found if each.band and each.pvalue}
     found += _changes(case, evidence, differs, has_bands)
     if evidence.pvalue <= case.options.alpha and not differs.any() and not has_bands:
         found += relation(pair, seen.reference.joint | ~seen.pace.is_slow, evidence.pvalue)

@@ -12,6 +12,7 @@ from samedyn.checks.episodes import episodes
 from samedyn.checks.events import events
 from samedyn.checks.excursions import excursions
 from samedyn.checks.finding import Consequence, Finding
+from samedyn.checks.onsets import onsets
 from samedyn.checks.pace import LEAST_ROWS, LEAST_WORTH
 from samedyn.checks.peaks import tame, wild_values
 from samedyn.checks.rests import faint_runs, freezes
@@ -42,9 +43,13 @@ def find_departures(case: Case, whole_runs: bool) -> Departures:
     far = [*episodes(*peaks), *episodes(*peaks[::-1])] if min(a.rows, b.rows) >= LEAST_ROWS else []
     found = [*freezes(case.pair), *faint_runs(a, [b]), *faint_runs(b, [a]), *events(peaks), *far]
     found = _one_for_each_channel(found)
-    is_told = np.isin(case.names, [each.channel or "" for each in found])
+
+    def untold(but: str = "") -> Array:
+        return ~np.isin(case.names, [each.channel or "" for each in found if each.kind != but])
+
     for (own, other), worth in zip((peaks[::-1], peaks), case.seen.pace.worth, strict=True):
-        found += excursions(own, other, ~is_told & (worth >= LEAST_WORTH))
+        found += excursions(own, other, untold() & (worth >= LEAST_WORTH))
+        found += onsets(own.summary, other.summary, untold("spread step") & (worth >= LEAST_WORTH))
     if whole_runs:  # a start that all runs of both sides share is part of what is permuted
         shared = Counter(each.channel for each in found if each.run is None)
         found = [
@@ -76,7 +81,7 @@ def find_departures(case: Case, whole_runs: bool) -> Departures:
 def _from_baseline(case: Case, chances: Array, found: Sequence[Finding]) -> Evidence:
     """A channel that is slow in A has not shown what is normal, whatever the user says."""
     for each in found:
-        if each.kind in ("freeze", "faint") and each.group == case.pair[1].name:
+        if each.kind in ("freeze", "faint", "onset") and each.group == case.pair[1].name:
             chances[case.names.index(each.channel)] = 0
     is_shown = (case.seen.pace.worth[0] >= LEAST_WORTH) & (case.pair[0].rows >= LEAST_ROWS)
     return Evidence.of_channels(

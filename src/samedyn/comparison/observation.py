@@ -83,7 +83,7 @@ class Ruler:
         reference = Reference(embedding, ChannelMoments(pooled, delays), joint)
         if len(embedding.kernels) > 1:  # a kernel of the caller's stands alone
             if reference.has_dynamics:
-                spectra = fit_spectra(sides, *robust_scale(pooled[:, 0]))
+                spectra = fit_spectra(sides, *robust_scale(pooled[:, 0]), in_every_run=whole_runs)
                 reference = replace(reference, spectra=spectra)
             if not whole_runs and (pairs := pace.pairs_in_step):
                 reference = replace(reference, products=Products(pooled, pairs, delays))

@@ -35,7 +35,11 @@ def _allowance(case: Case, spectra: Spectra) -> Array:
             aliasing = (means[channel] ** 1.5 + folded) ** (2 / 3) - means[channel]
             turns = spectra.frequencies * cycle.period
             is_a_harmonic = np.abs(turns - np.round(turns)) < 3 * cycle.period / spectra.window
-            allowance[channel] = np.maximum(allowance[channel], leakage + aliasing * is_a_harmonic)
+            # How much a sensor flickers between two steps depends on the phases that it meets.
+            flicker = np.cbrt((cycle.grain / spectra.scale[channel]) ** 2 / 8)
+            allowance[channel] = np.maximum(
+                allowance[channel], leakage + flicker + aliasing * is_a_harmonic
+            )
     return allowance
 
 

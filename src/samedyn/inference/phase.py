@@ -6,7 +6,8 @@ different values, however long they are.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from math import remainder
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from samedyn.arguments import Array
 _FRACTIONS = 8
 _NARROWEST_FEATURE = 0.4  # of a standard deviation: the width of the narrow kernel
 _BEYOND_NOISE = 4
+_LEAST_STEPS = 4
+_DITHER = 0.6  # steps of noise, from which on rounding leaves no bias
 _NEIGHBOURS = np.r_[-8:0, 1:9]
 
 
@@ -41,10 +44,23 @@ class Cycle:
 
     @cached_property
     def is_coarse(self) -> bool:
-        """Whether it steps so far from phase to phase that neither noise nor features blur it."""
-        noise = self.values - self.mean[self._phases]
-        blur = noise.var() + _NARROWEST_FEATURE**2 * self.values.var()
-        return bool(((self.mean - np.roll(self.mean, 1)) ** 2).max() > 1.5 * blur)
+        """Whether neither noise nor features blur its steps from phase to phase, or its rounding.
+
+        Only noise that changes from one cycle to the next counts, and not a wandering loudness.
+        """
+        noise = (self.values[self.period :] - self.values[: -self.period]).var() / 2
+        blur = noise + _NARROWEST_FEATURE**2 * self.values.var()
+        return bool(self.grain or ((self.mean - np.roll(self.mean, 1)) ** 2).max() > 1.5 * blur)
+
+    @cached_property
+    def grain(self) -> float:
+        """The sensor's step, if no noise dithers it: each phase then keeps its rounding error."""
+        gaps, noise = np.diff(np.unique(self.values)), (self.values - self.mean[self._phases]).std()
+        if len(gaps) < _LEAST_STEPS:  # a switch, whose values are not rounded ones
+            return 0.0
+        if noise > 1e-9 * gaps.min():
+            return float(gaps.min()) * bool(noise < _DITHER * gaps.min())
+        return float(reduce(_common_step, gaps))
 
     def allowance(self, features: Callable[..., Array], *partners: "Cycle") -> Array:
         """How far the mean of each of `features(values)` could move with the starting phase.
@@ -60,9 +76,10 @@ class Cycle:
     def shifted(self) -> Iterator[Array]:
         """The values as they would be with the cycle begun a fraction of a step later."""
         harmonics, noise = np.fft.rfft(self.mean), self.values - self.mean[self._phases]
-        for fraction in np.arange(_FRACTIONS) / _FRACTIONS:
+        roundings = np.random.default_rng(0).uniform(-1, 1, (_FRACTIONS, self.period)) * self.grain
+        for fraction, rounding in zip(np.arange(_FRACTIONS) / _FRACTIONS, roundings, strict=True):
             turn = np.exp(2j * np.pi * fraction * np.arange(len(harmonics)) / self.period)
-            yield noise + np.fft.irfft(harmonics * turn, self.period)[self._phases]
+            yield noise + (np.fft.irfft(harmonics * turn, self.period) + rounding)[self._phases]
 
     @cached_property
     def folded_amplitude(self) -> float:
@@ -79,6 +96,13 @@ class Cycle:
             features - cycle[self._phases[first:]], orders * self.turns / self.period
         )
         return 2 * np.max(highest * (highest > _BEYOND_NOISE * error), axis=0, initial=0)
+
+
+def _common_step(first: float, second: float) -> float:
+    """By Euclid's algorithm."""
+    while second > 1e-6 * first:
+        first, second = second, abs(remainder(first, second))
+    return first
 
 
 def _noise_near(series: Array, frequencies: Array) -> Array:

@@ -53,6 +53,8 @@ def _how_much(result: Comparison, distance: float, low: float, high: float) -> s
         text += ", more than moving one channel by 2.5 standard deviations"
     elif distance > 0:
         text += f", like moving one channel by {result.shift:.2g} standard deviations"
+    if result.verdict == Verdict.DIFFERENT and low == 0:
+        text += ". One overall length hardly shows a change in a few channels or frequencies"
     return text + "."
 
 

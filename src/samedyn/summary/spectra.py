@@ -118,18 +118,19 @@ def _dithered(places: int, hop: int) -> Array:
 
 
 def fit_spectra(
-    groups: Sequence[Sequence[Recording]], centre: Array, scale: Array
+    groups: Sequence[Sequence[Recording]], centre: Array, scale: Array, in_every_run: bool = False
 ) -> tuple[Spectra, ...]:
     """Up to three resolutions, shortest window first; none if the rows are too few for any."""
     lengths = [[np.diff(run.segments)[:, 0] for run in runs] for runs in groups]
     rows = min(sum(run.sum() for run in runs) for runs in lengths)
 
     def fits(window: int) -> bool:
-        is_in_every_run = all(run.max() >= window for runs in lengths for run in runs)
+        if in_every_run and any(run.max() < window for runs in lengths for run in runs):
+            return False
         places = (np.maximum(np.concatenate(runs) - window + 1, 0) for runs in lengths)
         count = min(np.ceil(2 * own / window).sum() for own in places)
         is_affordable = window <= _SHORTEST or window // 2 * len(centre) <= _MOST_BINS
-        return is_in_every_run and is_affordable and count >= _LEAST_WINDOWS
+        return is_affordable and count >= _LEAST_WINDOWS
 
     powers = [power for power in range(3, _LONGEST.bit_length()) if fits(2**power)]
     if not powers:

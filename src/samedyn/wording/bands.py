@@ -29,11 +29,18 @@ def spectral_change(found: Finding, band: Band) -> str:
             return f"the line at {at} is gone, {gain}"
         case "line":
             return f"the line at {at} is {'stronger' if band.decibels > 0 else 'weaker'}, {gain}"
-    where = f"from {rounded(band.low, 3)} to" if band.low else "up to"
-    return (
-        f"{'more' if band.decibels > 0 else 'less'} power {where} {rounded(band.high, 3)} "
-        f"{band.unit}, {gain}"
-    )
+    return f"{'more' if band.decibels > 0 else 'less'} power {_range(band)}, {gain}"
+
+
+def gain_at(band: Band) -> str:
+    is_narrow = band.high - band.low < band.peak / 4
+    where = f"at {frequency(band.peak, band.unit)}" if is_narrow else _range(band)
+    return f"{abs(band.decibels):.0f} dB {'more' if band.decibels > 0 else 'less'} power {where}"
+
+
+def _range(band: Band) -> str:
+    start = f"from {rounded(band.low, 3)} to" if band.low else "up to"
+    return f"{start} {rounded(band.high, 3)} {band.unit}"
 
 
 def frequency(value: float, unit: str, digits: int = 3) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from samedyn.checks.finding import Finding
 from samedyn.checks.pace import LEAST_ROWS, LEAST_WORTH
 from samedyn.phrases import channel_listing, rounded
-from samedyn.wording.bands import spectral_change
+from samedyn.wording.bands import gain_at, spectral_change
 from samedyn.wording.units import deviations, span, subject, values
 
 
@@ -18,6 +18,11 @@ def worded(finding: Finding, other: str) -> Finding:
 def sentence(alike: Sequence[Finding], other: str) -> str:
     """For one finding, or for several of a kind in `SHARED`, which are said in one breath."""
     first = alike[0]
+    if first.band and first.rows:
+        return (
+            f"In {first.group}, {subject(first.channel)} has {gain_at(first.band)} than in "
+            f"{other}, {span(first.rows, first.times)}."
+        )
     if first.band:
         return (
             f"From {other} to {first.group}, in {subject(first.channel)}: "
@@ -102,8 +107,8 @@ def aspect(found: Finding, other: str) -> str:
         case "motion":
             ratio = found.after / found.before
             return (
-                f"motion: changes over {_rows(found.count)} are {ratio:.3g} times as "
-                f"large in {group}"
+                f"motion: for its spread, changes over {_rows(found.count)} are {ratio:.3g} times "
+                f"as large in {group}"
             )
         case "asymmetry":
             return f"motion: rises and falls over {_rows(found.count)} are balanced differently"

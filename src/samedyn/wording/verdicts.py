@@ -81,7 +81,9 @@ class Account:
             for f in self.findings
             if f not in self._leading and f.consequence != Consequence.EVIDENCE
         ]
-        return sentences(rest)
+        proved = [f for f in self.findings if f.consequence == Consequence.EVIDENCE]
+        # Under a tolerance they are no part of the reason, but may still matter to the reader.
+        return sentences(proved[: _MOST_IN_A_REASON * (self.verdict != "different")] + rest)
 
     @property
     def changes(self) -> dict[str, str]:
