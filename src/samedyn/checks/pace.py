@@ -1,5 +1,6 @@
 """Channels that move too slowly, or too regularly, for the usual test."""
 
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice
@@ -12,7 +13,7 @@ from samedyn.checks.finding import Consequence, Finding
 from samedyn.inference.contrast import Contrast
 from samedyn.inference.memory import effective_rows
 from samedyn.inference.phase import Cycle
-from samedyn.mixing.tones import find_lines
+from samedyn.mixing.tones import SHARP_ENOUGH_FOR_A_PHASE, find_lines
 from samedyn.summary.glance import Sample
 from samedyn.summary.moments import LEVEL, SPREAD
 from samedyn.summary.reference import CHANNELS
@@ -67,12 +68,27 @@ def find_pace(samples: Sequence[Sample], stretches: Sequence[tuple[Array, int]])
     # A group that is well sampled has shown all the values that a narrower one could be hiding.
     shown = np.max(variance * (worth >= COMFORTABLE_WORTH), axis=0)
     is_slow = ((worth < LEAST_WORTH) & (variance > _AS_WIDE * shown)).any(axis=0)
-    cycles: dict[int, list[Cycle]] = {}
-    for rows, length in stretches:
-        for lines in find_lines(rows):
-            if period := lines.whole_period(length):
-                cycles.setdefault(lines.channel, []).append(Cycle(rows[:, lines.channel], *period))
-    return Pace(np.where(variance > 0, worth, np.inf), is_slow, cycles)
+    return Pace(np.where(variance > 0, worth, np.inf), is_slow, _cycles(stretches))
+
+
+def _cycles(stretches: Sequence[tuple[Array, int]]) -> dict[int, list[Cycle]]:
+    """For each periodic channel, a cycle in every group: its own, or else that of another."""
+    periods = [
+        {
+            lines.channel: period
+            for lines in find_lines(rows, SHARP_ENOUGH_FOR_A_PHASE)
+            if (period := lines.whole_period(length))
+        }
+        for rows, length in stretches
+    ]
+    return {
+        channel: [
+            Cycle(rows[:, channel], *own.get(channel, period))
+            for (rows, _), own in zip(stretches, periods, strict=True)
+            if len(rows) > 2 * own.get(channel, period)[0]
+        ]
+        for channel, period in ChainMap(*periods).items()
+    }
 
 
 def _worth(sample: Sample) -> tuple[Array, Array]:
@@ -128,7 +144,8 @@ def drifts(channels: Contrast, names: Sequence[str], among: Array) -> Iterator[F
 
 def whole_periods(pace: Pace, names: Sequence[str]) -> Iterator[Finding]:
     for channel, cycles in pace.coarse_cycles.items():
-        yield Finding(kind="periodic", channel=names[channel], count=cycles[0].period)
+        period = next(cycle.period for cycle in cycles if cycle.is_coarse)
+        yield Finding(kind="periodic", channel=names[channel], count=period)
 
 
 def worth_of(summary: Summary) -> float:

@@ -75,11 +75,22 @@ class Cycle:
 
     def shifted(self) -> Iterator[Array]:
         """The values as they would be with the cycle begun a fraction of a step later."""
-        harmonics, noise = np.fft.rfft(self.mean), self.values - self.mean[self._phases]
+        harmonics = np.fft.rfft(self.mean)
         roundings = np.random.default_rng(0).uniform(-1, 1, (_FRACTIONS, self.period)) * self.grain
         for fraction, rounding in zip(np.arange(_FRACTIONS) / _FRACTIONS, roundings, strict=True):
             turn = np.exp(2j * np.pi * fraction * np.arange(len(harmonics)) / self.period)
-            yield noise + (np.fft.irfft(harmonics * turn, self.period) + rounding)[self._phases]
+            change = np.fft.irfft(harmonics * turn, self.period) + rounding - self.mean
+            yield self.values + self._loudness * change[self._phases]
+
+    @cached_property
+    def _loudness(self) -> Array:
+        """For each row, that of its own cycle against the mean one, as far as it lasts."""
+        cycles = np.arange(len(self.values)) // self.period
+        shape = (self.mean - self.mean.mean())[self._phases]
+        energy = self.period * self.mean.var() + 1e-300
+        excess = np.bincount(cycles, shape * (self.values - self.mean[self._phases])) / energy
+        lasting = (excess[1:] @ excess[:-1]) / (excess @ excess + 1e-300)
+        return 1 + max(lasting, 0) * excess[cycles]
 
     @cached_property
     def folded_amplitude(self) -> float:

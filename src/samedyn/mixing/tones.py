@@ -10,6 +10,7 @@ from samedyn.embedding.scale import tamed
 
 _NEIGHBOURS = 10
 _LINE_OVER_NEIGHBOURS = 150
+SHARP_ENOUGH_FOR_A_PHASE = 40  # a wandering loudness raises the neighbours of a line
 _MOST_LINES = 12
 _LOWEST_BIN = 4  # anything slower is drift
 _LONGEST_PERIOD = 256
@@ -41,7 +42,7 @@ class Lines:
         return period, count if gcd(period, count) == 1 else 1
 
 
-def find_lines(rows: Array) -> list[Lines]:
+def find_lines(rows: Array, over_neighbours: float = _LINE_OVER_NEIGHBOURS) -> list[Lines]:
     """For each channel that has any."""
     if len(rows) < 8 * _NEIGHBOURS:
         return []
@@ -57,7 +58,7 @@ def find_lines(rows: Array) -> list[Lines]:
     around = padded[channels[:, :, None], bins[:, :, None] + np.arange(2 * _NEIGHBOURS + 1)]
     height, left, right = (each[channels, bins] for each in (peaks, before, after))
     sharpness = height / (np.median(around, axis=2) + 1e-6 * np.sqrt(len(rows)))
-    is_line = (sharpness**2 > _LINE_OVER_NEIGHBOURS) & (height > 1e-2 * height[:, :1])
+    is_line = (sharpness**2 > over_neighbours) & (height > 1e-2 * height[:, :1])
     # Exact for a pure tone under this window.
     frequencies = (bins + 2 * (right - left) / (left + 2 * height + right + 1e-150)) / len(rows)
     errors = (0.002 + 2 / (sharpness + 1)) / len(rows)
