@@ -9,6 +9,7 @@ from scipy.signal import decimate, resample_poly
 
 import samedyn as sd
 from benchmarks import cases, processes
+from samedyn.inference.spans import find_spans
 from tests.rates import assert_at_least, assert_at_most, outcomes
 
 
@@ -121,3 +122,49 @@ def test_resampling_never_sets_an_aliased_spectrum_against_a_clean_one(logger, r
     # Getting this wrong gives an alarm every time.
     assert_at_most(outcomes(lambda rng: compared(rng, 0).verdict == "different", 8), 0.05)
     assert "a new line at 42.9 Hz" in compared(np.random.default_rng(0), 1).changes["1"]
+
+
+@pytest.mark.parametrize(("start", "stop"), [(800, 4000), (2400, 4000), (1600, 2400)])
+def test_a_tone_that_sets_in_is_told_with_its_time(start, stop, rng):
+    x, y = rng.normal(size=(2, 4000))
+    y[start:stop] += 1.5 * np.sin(2 * np.pi * 0.14 * np.arange(stop - start))
+    result = at_1_khz(x, y)
+    assert result.verdict != "not_distinguished" and "more power at 140 Hz" in result.reason
+    assert result.findings[0].rows == pytest.approx((start, stop), abs=250)
+    assert at_1_khz(x, y, baseline=True).verdict == "different"
+
+
+def test_sidebands_are_no_series_of_harmonics(rng):
+    def gear(depth):
+        mesh = sum(processes.tone(rng, 20_000, 5000 / (568.1 * k), 0) for k in (1, 3))
+        shaft = processes.tone(rng, 20_000, 5000 / 24.7, 0)
+        return mesh * (1 + depth * shaft) + processes.white(rng, 20_000)
+
+    result = sd.compare(gear(0), gear(0.6), dynamics=True, rng=0)
+    assert [each.kind for each in result.findings if each.band] == ["new line"] * 4
+
+
+def test_a_line_that_moves_by_under_a_bin_is_said_to_move(rng):
+    first = at_1_khz(*(processes.tone(rng, 20_000, 1000 / hz, 0.3) for hz in (50, 50.1))).findings[
+        0
+    ]
+    assert first.kind == "moved peak"
+    assert (first.before, first.after) == pytest.approx((50, 50.1), abs=0.02)
+
+
+def test_one_short_run_does_not_coarsen_the_spectra(rng):
+    x = [processes.ar(rng, rows) for rows in (4000, 4000, 40)]
+    band = sd.compare(x, [with_tone(rng, 4000) for _ in range(3)], dynamics=True, rng=0).bands[0]
+    assert band.low < 0.137 < band.high < band.low + 0.01
+
+
+def test_a_line_within_the_tolerance_is_still_mentioned(rng):
+    result = at_1_khz(processes.ar(rng, 20_000), with_tone(rng, 20_000), tolerance=sd.Shift(0.5))
+    assert result.verdict == "equivalent" and "a new line at 137 Hz" in result.notes[0]
+
+
+def test_a_band_takes_in_the_neighbour_that_chance_left_unproved():
+    levels, pvalues = np.zeros((2, 128)), np.ones(128)
+    levels[1, 40:44], pvalues[41] = [2, 7, 8, 1], 0.01
+    [span] = find_spans([levels], [pvalues], 0.05)
+    assert (span.start, span.stop) == (41, 43)

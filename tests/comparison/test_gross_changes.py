@@ -13,6 +13,7 @@ from tests.rates import assert_at_most, outcomes
     [
         (5, lambda run: 1e6 * run, "reached"),
         (3, np.zeros_like, "freezes at 0"),
+        (3, lambda run: run / 1000, "far smaller scale"),
         (2, lambda run: run + 12, "never passes"),
     ],
 )

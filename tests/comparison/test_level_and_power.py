@@ -43,6 +43,11 @@ def test_one_system_is_rarely_different(family, dynamics, may_decline):
         assert_at_most((found == "inconclusive").ravel(), 0.03)
 
 
+def tone_of_drifting_loudness(rng, rows):
+    loudness = 1 + 0.3 * processes.ar(rng, rows, 0.999)
+    return loudness * processes.tone(rng, rows, 9.7, 0) + 0.3 * processes.white(rng, rows)
+
+
 def long_memory_among_white(rng, rows):
     return np.hstack([processes.white(rng, rows, 4), processes.fractional_noise(rng, rows, 0.85)])
 
@@ -55,7 +60,10 @@ def long_memory_among_white(rng, rows):
         (cases.both(processes.white, 52), {"dynamics": True}, 400, 0.05),
         (cases.ROUGH["rain against independent draws of it"], {}, 200, 0.03),
         (cases.ROUGH["double well, one jump on average"], {}, 150, 0.1),
-        (cases.both(processes.wandering_tone), {"dynamics": True}, 60, 0.05),
+        (cases.both(tone_of_drifting_loudness), {"dynamics": True}, 60, 0.08),
+        (cases.both(processes.volatility, 500, 8000), {"dynamics": True}, 120, 0.02),
+        (cases.both(processes.tone_in_counts, amplitude=5), {"dynamics": True}, 30, 0.02),
+        (cases.both(processes.modulated_tone), {"dynamics": True}, 80, 0.06),
     ],
     ids=[
         "the slowest channel sets the pace of the kernels",
@@ -64,6 +72,9 @@ def long_memory_among_white(rng, rows):
         "a side may have missed its episodes",
         "a slow channel is held to the slowest process",
         "each bin has its own slow noise",
+        "a short side's bins are as noisy as a long side shows",
+        "rounding depends on the starting phase",
+        "a cycle is followed through its changes of loudness",
     ],
 )
 def test_each_guard_holds_the_level_where_it_is_needed(draw, options, count, rate):
@@ -81,6 +92,21 @@ def test_slow_or_short_sides_can_still_differ(name, power):
 def test_episodes_are_a_doubt_and_with_dynamics_evidence(name):
     assert_at_most([v == "not_distinguished" for v in verdicts(cases.ALL[name], 25)], 0.03)
     assert_at_least(alarms(cases.ALL[name], 25, dynamics=True), 0.85)
+
+
+def test_a_slow_channel_does_not_hide_a_relation_between_others():
+    def side(rng, correlation):
+        pair = rng.multivariate_normal([0, 0], [[1, correlation], [correlation, 1]], 2000)
+        return np.hstack([pair, processes.random_walk(rng, 2000)])
+
+    assert_at_least(alarms(lambda rng: (side(rng, 0.3), side(rng, -0.1)), 15), 0.9)
+
+
+def test_a_drift_under_noise_is_a_doubt():
+    def drifting(rng, rows):
+        return processes.white(rng, rows) + 0.02 * processes.random_walk(rng, rows)
+
+    assert_at_least([v == "inconclusive" for v in verdicts(cases.both(drifting), 40)], 0.6)
 
 
 def test_the_level_is_neither_exceeded_nor_wasted():
