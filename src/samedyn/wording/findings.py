@@ -177,8 +177,8 @@ def _of_the_data(alike: Sequence[Finding], other: str) -> str:
                 f"{' and '.join(groups)} {'is' if len(groups) == 1 else 'are'} too short for how "
                 f"slowly {channels} move{'s' * is_one}, or drifting: worth under {LEAST_WORTH} "
                 "independent rows. Taking that memory to be no longer than the recording, only a "
-                f"wide gap could count as a difference. Record about {needed:,} rows, or remove "
-                "the drift."
+                f"wide gap could count as a difference. Record about {rounded(needed)} rows, or "
+                "remove the drift."
             )
         case "drift":
             return (
