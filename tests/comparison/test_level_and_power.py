@@ -63,6 +63,7 @@ def long_memory_among_white(rng, rows):
         (cases.both(tone_of_drifting_loudness), {"dynamics": True}, 60, 0.08),
         (cases.both(processes.volatility, 500, 8000), {"dynamics": True}, 120, 0.02),
         (cases.both(processes.tone_in_counts, amplitude=5), {"dynamics": True}, 30, 0.02),
+        (cases.both(processes.hidden_slow_direction), {"dynamics": True}, 250, 0.06),
         (cases.both(processes.modulated_tone), {"dynamics": True}, 80, 0.06),
     ],
     ids=[
@@ -74,6 +75,7 @@ def long_memory_among_white(rng, rows):
         "each bin has its own slow noise",
         "a short side's bins are as noisy as a long side shows",
         "rounding depends on the starting phase",
+        "the noise along the effect limits the whitened kernels",
         "a cycle is followed through its changes of loudness",
     ],
 )
@@ -100,6 +102,11 @@ def test_a_slow_channel_does_not_hide_a_relation_between_others():
         return np.hstack([pair, processes.random_walk(rng, 2000)])
 
     assert_at_least(alarms(lambda rng: (side(rng, 0.3), side(rng, -0.1)), 15), 0.9)
+
+
+def test_a_short_side_is_not_slow_where_a_long_one_has_shown_its_values():
+    draw = cases.against(processes.ar, cases.moved(processes.ar, 5), 8000, 120)
+    assert_at_least(alarms(draw, 40), 0.85)
 
 
 def test_a_drift_under_noise_is_a_doubt():

@@ -22,6 +22,7 @@ from samedyn.summary.summary import Summary
 LEAST_ROWS = 15
 LEAST_WORTH = 10
 COMFORTABLE_WORTH = 40
+_AS_WIDE = 2
 _PARTS = 512
 _STEEP = 3
 _MOST_PAIRS = 32
@@ -32,11 +33,8 @@ class Pace:
     """`worth` is (groups, channels): the independent rows that each is worth, up to its sample."""
 
     worth: Array
+    is_slow: Array
     cycles: dict[int, list[Cycle]]
-
-    @property
-    def is_slow(self) -> Array:
-        return self.worth.min(axis=0) < LEAST_WORTH
 
     @property
     def coarse_cycles(self) -> dict[int, list[Cycle]]:
@@ -67,7 +65,10 @@ class Pace:
 def find_pace(samples: Sequence[Sample], stretches: Sequence[tuple[Array, int]]) -> Pace:
     """From each group's sample, and a stretch of its rows with the length of their run."""
     worth, variance = np.swapaxes([_worth(sample) for sample in samples], 0, 1)
-    return Pace(np.where(variance > 0, worth, np.inf), _cycles(stretches))
+    # A group that is well sampled has shown all the values that a narrower one could be hiding.
+    shown = np.max(variance * (worth >= COMFORTABLE_WORTH), axis=0)
+    is_slow = ((worth < LEAST_WORTH) & (variance > _AS_WIDE * shown)).any(axis=0)
+    return Pace(np.where(variance > 0, worth, np.inf), is_slow, _cycles(stretches))
 
 
 def _cycles(stretches: Sequence[tuple[Array, int]]) -> dict[int, list[Cycle]]:
@@ -119,7 +120,7 @@ def too_short(summaries: Sequence[Summary]) -> Iterator[Finding]:
 
 def slow_channels(summaries: Sequence[Summary], pace: Pace) -> Iterator[Finding]:
     """Each in the group where it is slowest, with the rows that would be enough there."""
-    for channel in np.flatnonzero(pace.is_slow).tolist():
+    for channel in np.flatnonzero((pace.worth < LEAST_WORTH).any(axis=0)).tolist():
         summary, worth = (
             summaries[int(pace.worth[:, channel].argmin())],
             pace.worth[:, channel].min(),

@@ -14,6 +14,7 @@ KERNEL_RIDGE = 0.002
 CHANNEL_RIDGE = 0.02
 _QUIETEST = 0.25
 _FEW_COSINES = 16
+_MANY_COORDINATES = 16
 _PLAIN_FALL = 1.4
 _LEAST_ROWS_TO_WHITEN = 8
 _HEAD_STARTS = np.log([2, 1.5])  # level and spread change most often, so they get more of alpha
@@ -89,11 +90,15 @@ def _whitened(contrast: Contrast, ridge: float, pace: Noise) -> tuple[Statistics
     # Whitening can bring out a faint slow direction that the plain spectrum hides. The cosines
     # that did the whitening join its spectrum as if each had been left out.
     power = (rows**2).sum(axis=2)
-    power = np.where((used <= modes) & (modes < last), power / np.maximum(1 - power, 1e-9), power)
-    own = fit_noise(power, contrast.runs, directions=dimension(rows[:, :SLOW_MODES]))
+    left_out = np.where((used <= modes) & (modes < last), 1 / np.maximum(1 - power, 1e-9), 1)
+    own = fit_noise(power * left_out, contrast.runs, directions=dimension(rows[:, :SLOW_MODES]))
     count = own.inflation.shape[2]
     inflation = np.maximum(own.inflation, contrast.model.typical[:, None, :count])
     noise = Noise(used[:, 0], np.maximum(inflation, pace.inflation[:, :, :count]))
+    if rows.shape[2] > _MANY_COORDINATES:
+        # One slow direction hides among many, but an effect that it made points along it.
+        along = (rows @ effect.swapaxes(1, 2))[..., 0] ** 2 * left_out**2
+        noise = noise.at_least(_where_plainly_slow(fit_noise(along, contrast.runs)))
     noise = noise.times(understatement(contrast, (effect @ whitener.swapaxes(1, 2))[:, 0]))
     is_safe = following.any(axis=2).sum(axis=1) >= _LEAST_ROWS_TO_WHITEN
     return Statistics(effect[:, 0], rows, noise), is_safe
