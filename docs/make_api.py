@@ -21,6 +21,8 @@ def signature(item):
         return ""
     if item.__name__ in (
         "Comparison",
+        "Change",
+        "ChangePoints",
         "Band",
         "Finding",
         "Mixing",

@@ -10,6 +10,8 @@ from samedyn.errors import InputError, NotCharacteristicWarning
 
 if TYPE_CHECKING:
     from samedyn import kernels, learn, plot, systems, testing
+    from samedyn.changes.change_points import change_points
+    from samedyn.changes.result import Change, ChangePoints
     from samedyn.checks.finding import Band, Finding
     from samedyn.comparison.compare import compare
     from samedyn.comparison.result import Comparison, Verdict
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Band",
+    "Change",
+    "ChangePoints",
     "Coco",
     "Comparison",
     "Embedding",
@@ -48,6 +52,7 @@ __all__ = [
     "Significance",
     "Verdict",
     "approximate_independence",
+    "change_points",
     "coco",
     "compare",
     "dhsic",
@@ -75,6 +80,8 @@ __all__ = [
 
 _MODULES = ["kernels", "learn", "plot", "systems", "testing"]
 _NAMES = {
+    "changes.change_points": ["change_points"],
+    "changes.result": ["Change", "ChangePoints"],
     "checks.finding": ["Band", "Finding"],
     "comparison.compare": ["compare"],
     "comparison.result": ["Comparison", "Verdict"],

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import samedyn
-from samedyn.cli import classify, compare, distances, inspect, mixing, simulate
+from samedyn.cli import changes, classify, compare, distances, inspect, mixing, simulate
 from samedyn.cli.reading import with_shared_options
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
 )
 for command in (
     compare.compare,
+    changes.changes,
     mixing.mixing,
     distances.distances,
     classify.classify,

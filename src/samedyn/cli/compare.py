@@ -97,13 +97,11 @@ def compare(
     from samedyn.comparison.compare import analyse
     from samedyn.comparison.options import Options
     from samedyn.io.sources import files_of
-    from samedyn.io.writing import require_writable, whole_file
+    from samedyn.io.writing import require_page_path, whole_file
     from samedyn.report.words import HEADLINES, facts
 
     if report:
-        require_writable(report, files_of([a, b or a, *(like or [])]), force)
-        if report.suffix.lower() not in (".html", ".htm"):
-            raise sd.InputError(f"The report is a web page, so {report} should end in .html.")
+        require_page_path(report, files_of([a, b or a, *(like or [])]), force)
     for_a = reading.options(
         columns=columns_a, rows=rows_a, select=select_a, rate=rate_a, transpose=transpose_a or None
     )

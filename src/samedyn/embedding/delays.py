@@ -11,6 +11,7 @@ from samedyn.errors import InputError
 from samedyn.recording import Recording
 
 _MOST_DELAYS = 32
+_SHORTEST_PIECE = 60
 
 
 def autocorrelation(rows: Array) -> Array:
@@ -60,13 +61,23 @@ def _longest_segment(run: Recording) -> int:
 
 
 def _from_data(runs: Sequence[Recording]) -> tuple[int, ...]:
-    """Three delays, from well inside the fastest time scale to past the slowest."""
     some = runs[:: max(1, len(runs) // 32)]
     times = np.median([_decay_times(stretch(run, 2**15)) for run in some], axis=0)
+    return delays_for(times, runs)
+
+
+def delays_for(times: Array, runs: Sequence[Recording]) -> tuple[int, ...]:
+    """Three delays, from well inside the fastest of these decay times to past the slowest."""
     longest = max(1, min(map(_longest_segment, runs)) // 10)
     first = min(max(1.0, np.quantile(times, 0.25) / 4), longest / 4)
     last = min(max(4.0, 3 * np.quantile(times, 0.75)), longest)
     return tuple(sorted({0, *(max(1, round(delay)) for delay in np.geomspace(first, last, 3))}))
+
+
+def usual_decay_times(rows: Array, pieces: int) -> Array:
+    """Measured piece by piece, since a step would pass for a long memory."""
+    parts = np.array_split(rows, np.clip(len(rows) // _SHORTEST_PIECE, 2, pieces))
+    return np.median([_decay_times(part) for part in parts], axis=0)
 
 
 def _decay_times(rows: Array) -> Array:

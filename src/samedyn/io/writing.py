@@ -30,6 +30,12 @@ def require_writable(path: Path, inputs: Iterable[Path], force: bool) -> None:
             raise InputError(f"Cannot write {path}: its folder is read-only.")
 
 
+def require_page_path(path: Path, inputs: Iterable[Path], force: bool) -> None:
+    require_writable(path, inputs, force)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report is a web page, so {path} should end in .html.")
+
+
 def _is_same_file(output: os.stat_result, source: Path) -> bool:
     try:
         return os.path.samestat(output, os.fstat(0) if source == STDIN else source.stat())

@@ -2,9 +2,11 @@
 
 from samedyn.plot.collection import heat_map
 from samedyn.plot.recordings import channels, distance, distributions, spectra, traces
+from samedyn.plot.regimes import changes
 from samedyn.plot.toolbox import coco, mixing, null, witness
 
 __all__ = [
+    "changes",
     "channels",
     "coco",
     "distance",

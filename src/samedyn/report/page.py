@@ -33,23 +33,19 @@ def render_page(
         (label, _mixing(side, result.seed)) for label, side in zip("AB", (x, y), strict=True)
     ]
     curves = [(label, mixing) for label, mixing in mixings if mixing]
-    environment = Environment(
-        loader=PackageLoader("samedyn.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        finalize=lambda value: printable(value) if isinstance(value, str) else value,
-    )
     ranked_height = 0.9 + 0.25 * min(len(result.channel_pvalues), 15)
-    return environment.get_template("page.html").render(
+    return rendered(
+        "page.html",
+        kind=result.verdict.value,
         result=result,
         headline=HEADLINES[result.verdict],
         facts=[("A", names[0]), ("B", names[1]), *facts(result)],
-        distance=result.interval and _picture(1.7, partial(plot.distance, result)),
-        ranked=_picture(ranked_height, partial(plot.channels, result)),
+        distance=result.interval and picture(1.7, partial(plot.distance, result)),
+        ranked=picture(ranked_height, partial(plot.channels, result)),
         channels=[
             (
                 name,
-                _picture(
+                picture(
                     2.6,
                     partial(plot.traces, x, y, channel=name, findings=result.findings),
                     partial(plot.distributions, x, y, channel=name),
@@ -60,18 +56,27 @@ def render_page(
             for name in leading
         ],
         mixings=curves,
-        mixing=curves and _picture(2.8, *(partial(_titled_curve, *curve) for curve in curves)),
+        mixing=curves and picture(2.8, *(partial(_titled_curve, *curve) for curve in curves)),
         embedding=result.embedding.to_dict(),
         command=command,
-        version=samedyn.__version__,
     )
+
+
+def rendered(template: str, **content: object) -> str:
+    environment = Environment(
+        loader=PackageLoader("samedyn.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: printable(value) if isinstance(value, str) else value,
+    )
+    return environment.get_template(template).render(version=samedyn.__version__, **content)
 
 
 def _spectra(result: Comparison, x: list[Recording], y: list[Recording], name: str) -> str | None:
     if result.question != "dynamics":
         return None
     try:
-        return _picture(2.6, partial(plot.spectra, x, y, channel=name, bands=result.bands))
+        return picture(2.6, partial(plot.spectra, x, y, channel=name, bands=result.bands))
     except InputError:  # too few rows for any spectrum
         return None
 
@@ -87,7 +92,7 @@ def _titled_curve(label: str, mixing: Mixing, ax: Axes) -> None:
     plot.mixing(mixing, ax=ax).set_title(label)
 
 
-def _picture(height: float, *panels: Callable[..., object]) -> str:
+def picture(height: float, *panels: Callable[..., object]) -> str:
     """A PNG in base64: pixels cannot carry a name into the page's markup."""
     figure, stream = Figure(figsize=(9, height), layout="constrained"), BytesIO()
     for ax, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):

@@ -55,7 +55,7 @@ class Spectra:
 
     def reduce(self, columns: Array, lead: int, size: int) -> Reduced:
         first = max(0, lead - self.history)
-        starts = first + _dithered(max(0, columns.shape[1] - self.history - first), self.hop)
+        starts = first + dithered(max(0, columns.shape[1] - self.history - first), self.hop)
         together = ceil(_BLOCKS_IN_ONE * size / self.hop)
         firsts = np.arange(0, len(starts), together)
         sums = np.empty((len(firsts), len(columns), self.window // 2), np.float32)
@@ -69,7 +69,7 @@ class Spectra:
 
     def mean_of(self, channel: int, values: Array) -> Array:
         """The mean features of one channel's consecutive values."""
-        starts = _dithered(len(values) - self.history, self.hop)
+        starts = dithered(len(values) - self.history, self.hop)
         return self.of_windows(channel, values, starts).mean(axis=0, dtype=float)
 
     def of_windows(self, channel: int, values: Array, starts: Array) -> Array:
@@ -110,7 +110,7 @@ def _as_a_matrix(length: int) -> Array:
 
 
 @lru_cache(maxsize=16)
-def _dithered(places: int, hop: int) -> Array:
+def dithered(places: int, hop: int) -> Array:
     """One place in every `hop`. Even steps could meet a periodic signal at one phase for ever."""
     count = ceil(places / hop)
     shares = (np.arange(count) + np.random.default_rng(0).random(count)) / max(count, 1)

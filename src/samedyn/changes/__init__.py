@@ -1,0 +1,1 @@
+"""When did it change? Change points, their intervals, and the regimes between them."""

@@ -1,0 +1,169 @@
+"""When did it change?"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from samedyn.arguments import Array, Seed, integer_seed, level, whole_number
+from samedyn.changes.features import spread_out_rows, tracks_of
+from samedyn.changes.regimes import burn_in, drifting, earlier_alike
+from samedyn.changes.result import Change, ChangePoints
+from samedyn.checks.finding import Finding
+from samedyn.comparison.compare import compare
+from samedyn.comparison.observation import Ruler
+from samedyn.embedding.delays import delays_for, usual_decay_times
+from samedyn.engine.rows import constant_values
+from samedyn.engine.workers import single_threaded_blas
+from samedyn.errors import InputError
+from samedyn.inference.change import Step
+from samedyn.inference.search import Search
+from samedyn.recording import Recording
+from samedyn.recording.runs import as_runs
+from samedyn.recording.views import piece, row_number, time_of, with_channels
+from samedyn.wording import changes as words
+
+LEAST_ROWS = 20
+_SHORTEST_REGIME = 4
+_MEMORIES_IN_A_REGIME = 8
+_ROWS_TO_DESCRIBE = 20_000
+
+
+def change_points(
+    x: Any,
+    *,
+    dynamics: bool = True,
+    alpha: float = 0.05,
+    min_rows: int | None = None,
+    rng: Seed = None,
+) -> ChangePoints:
+    """Find where one recording passes from one regime to another.
+
+    - `dynamics`: also look for changes of motion, spectrum and waveform, besides those of level,
+      spread, shape and relation.
+    - `alpha`: the chance of reporting any change in a steady recording.
+    - `min_rows`: the shortest regime that matters. By default it follows from the recording's
+      length and memory.
+    """
+    run, seed, alpha = _one_run(x), integer_seed(rng), level(alpha)
+    if not isinstance(dynamics, bool | np.bool_):
+        raise InputError(f"dynamics must be True or False here, not {dynamics!r}.")
+    if min_rows is not None:
+        min_rows = whole_number("min_rows", min_rows, _SHORTEST_REGIME)
+    is_moving = np.isnan(constant_values([run]))
+    result = ChangePoints(
+        changes=(),
+        reason=words.constant(),
+        notes=(*run.notes, *words.left_out(np.array(run.channels)[~is_moving & is_moving.any()])),
+        drifting=(),
+        suggested_burn_in=None,
+        alpha=alpha,
+        dynamics=bool(dynamics),
+        min_rows=min_rows or _SHORTEST_REGIME,
+        seed=seed,
+        segments=(run,),
+    )
+    if len(run) < (needed := max(LEAST_ROWS, 2 * result.min_rows)):
+        return replace(result, reason=words.too_short(len(run), needed))
+    if not is_moving.any():
+        return result
+    moving = with_channels(run, np.flatnonzero(is_moving).tolist())
+    with single_threaded_blas():
+        return _searched(replace(result, min_rows=min_rows or _shortest_regime(moving)), moving)
+
+
+def _one_run(x: Any) -> Recording:
+    runs = as_runs(x, "x")
+    if len(runs) > 1:
+        raise InputError(f"Changes are sought in one run, and there are {len(runs)}; pass one.")
+    return runs[0]
+
+
+def _memory(run: Recording) -> Array:
+    return usual_decay_times(spread_out_rows(run), pieces=48)
+
+
+def _shortest_regime(run: Recording) -> int:
+    """Anything briefer is an episode of one regime, such as a burst, and not another."""
+    rows, memory = len(run), _memory(run).min()
+    by_length = min(rows // 50, max(100, rows // 256))
+    wanted = max(30, _MEMORIES_IN_A_REGIME * memory, by_length)
+    return int(max(_SHORTEST_REGIME, min(rows // 6, wanted)))
+
+
+def _searched(blank: ChangePoints, run: Recording) -> ChangePoints:
+    rng, rows = np.random.default_rng(blank.seed), len(run)
+    longest = max(stop - start for start, stop in run.segments)
+    delays = delays_for(_memory(run), [run]) if blank.dynamics and longest >= LEAST_ROWS else False
+    [summary] = Ruler(delays).observe({"A": [run]}, True, rng).summaries
+    tracks = list(tracks_of(run, summary, rng))
+    steps = Search(tracks, rows, blank.min_rows, run.breaks, blank.alpha).steps()
+
+    settled = burn_in(tracks[0], summary.sample, steps, rows)
+    steps = [_to_the_row(step, run) for step in steps if step.row > (settled or 0)]
+    spans = list(pairwise([0, *(step.row for step in steps), rows]))
+    is_drifting = drifting(tracks[0], [(max(start, settled or 0), stop) for start, stop in spans])
+    changes = [
+        _described(step, run, (before[0], after[1]), blank, alike)
+        for step, (before, after), alike in zip(
+            steps, pairwise(spans), earlier_alike(steps, rows), strict=True
+        )
+    ]
+    wandering = [name for name, is_so in zip(run.channels, is_drifting, strict=True) if is_so]
+    firsts = [(change.row, change.time, change.text) for change in changes]
+    return replace(
+        blank,
+        changes=tuple(changes),
+        reason=words.reason(firsts, blank.min_rows, wandering, settled),
+        drifting=tuple(wandering),
+        suggested_burn_in=settled,
+        segments=tuple(piece(blank.segments[0], *span) for span in spans),
+    )
+
+
+def _to_the_row(step: Step, run: Recording) -> Step:
+    """A step in level may be sharper than the blocks that it was found in."""
+    block = int(step.track.blocks.counts.max())
+    if step.track.kind != "level" or block == 1:
+        return step
+    start, stop = max(step.start, step.row - 2 * block), min(step.stop, step.row + 2 * block)
+    before, after = step.sides[:, 0]
+    values = piece(run, start, stop).values[:, step.group]
+    row = (
+        start + 1 + int(np.cumsum((values - (before + after) / 2) * (after - before))[:-1].argmin())
+    )
+    return replace(step, row=row, low=min(step.low, row), high=max(step.high, row))
+
+
+def _described(
+    step: Step, run: Recording, span: tuple[int, int], blank: ChangePoints, alike: int | None
+) -> Change:
+    findings = _compared(
+        piece(run, max(span[0], step.row - _ROWS_TO_DESCRIBE), step.row),
+        piece(run, step.row, min(span[1], step.row + _ROWS_TO_DESCRIBE)),
+        blank,
+    )
+    is_of_one = step.track.kind not in ("distribution", "relation") or len(run.channels) == 1
+    seen_in = (
+        run.channels[step.group * len(run.channels) // step.track.groups] if is_of_one else None
+    )
+    channel, text = words.what_changed(findings, step.track.kind, seen_in)
+    return Change(
+        row=row_number(run, step.row),
+        time=time_of(run, step.row),
+        interval=(row_number(run, step.low), row_number(run, min(step.high, len(run) - 1))),
+        pvalue=step.pvalue,
+        channel=channel,
+        text=text,
+        findings=tuple(findings),
+        returns_to=alike,
+    )
+
+
+def _compared(before: Recording, after: Recording, blank: ChangePoints) -> Sequence[Finding]:
+    with suppress(InputError):  # a regime whose gaps leave no room for delays
+        return compare(before, after, dynamics=blank.dynamics, rng=blank.seed).findings
+    return compare(before, after, rng=blank.seed).findings

@@ -1,0 +1,85 @@
+"""What is said of the regimes between the changes: start-up, drift, and returns."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from math import ceil
+
+import numpy as np
+
+from samedyn.arguments import Array
+from samedyn.checks.pace import LEAST_WORTH
+from samedyn.inference.change import Step, along
+from samedyn.inference.memory import long_run_variance
+from samedyn.inference.steps import likeliest_events, settling
+from samedyn.inference.tracks import Track, in_parts
+from samedyn.summary.glance import Sample
+
+_PARTS = 64
+_LEAST_EVIDENCE = np.log(100)
+_SETTLED = 0.05  # deviations
+_MOST_REMEMBERED = 32
+
+
+def burn_in(levels: Track, sample: Sample, steps: Sequence[Step], rows: int) -> int | None:
+    """The rows until a start that decays has settled. The search takes such a start for steps."""
+    edges = [0, *(step.row for step in steps), rows]
+    end = next(b for a, b in pairwise(edges) if b == rows or (b > 4 * a and b > rows / 8))
+    blocks = levels.blocks[levels.blocks.starts < end]
+    late = sample.values[(end // 2 <= sample.rows) & (sample.rows < end)]
+    if len(blocks) < 16 or len(late) < 4:
+        return None
+    parts = levels.means(in_parts(0, len(blocks), min(_PARTS, len(blocks))))[..., 0].T
+    found, needed = likeliest_events(parts), 0.0
+    is_early = found.decays | (found.starts <= parts.shape[1] // 8)
+    for channel in np.flatnonzero(
+        is_early & (found.evidence > _LEAST_EVIDENCE + np.log(len(parts)))
+    ):
+        series, middles = blocks.means[:, channel, 0], blocks.starts + blocks.counts / 2
+        left = _SETTLED * late[:, channel].std() or 1e-3 * np.ptp(series)
+        height, until = settling(middles, series, left)
+        decay = np.exp(-middles * np.log(max(abs(height) / left, np.e)) / until)
+        if np.corrcoef(decay, series)[0, 1] ** 2 > _explained_by_a_step(series):
+            needed = max(needed, until)
+    return ceil(needed) if 0 < needed <= end / 2 else None
+
+
+def _explained_by_a_step(series: Array) -> float:
+    count, centred = len(series), series - series.mean()
+    before = np.arange(1, count)
+    gains = np.cumsum(centred)[:-1] ** 2 * count / (before * (count - before))
+    return float(gains.max() / (centred @ centred))
+
+
+def drifting(levels: Track, spans: Sequence[tuple[int, int]]) -> Array:
+    """A mask of the channels whose level is worth too few independent rows in the longest span."""
+    first, last = levels.inside(*max(spans, key=lambda span: span[1] - span[0]))
+    if last - first < _PARTS:
+        return np.zeros(levels.groups, bool)
+    series = levels.means(in_parts(first, last - first, min(4 * _PARTS, last - first)))[..., 0]
+    is_moving = np.ptp(series, axis=0) > 1e-9 * np.abs(series).max(axis=0)
+    return is_moving & (long_run_variance(series) * LEAST_WORTH > len(series) * series.var(axis=0))
+
+
+def earlier_alike(steps: Sequence[Step], rows: int) -> list[int | None]:
+    """For each regime after the first, the latest before its neighbour that is close to it.
+
+    Closeness is judged along every change in between, as a share of that change.
+    """
+    edges = np.array([0, *(step.row for step in steps), rows])
+    heights = []
+    for index, step in enumerate(steps):
+        blocks = np.searchsorted(step.track.blocks.starts, edges)
+        own = np.full(len(steps) + 1, np.nan)
+        own[np.diff(blocks) > 0] = along(step, np.unique(blocks))
+        heights.append(own / (abs(own[index + 1] - own[index]) + 1e-300))
+    return [
+        next(
+            (
+                old
+                for old in range(new - 2, max(-1, new - _MOST_REMEMBERED), -1)
+                if all(abs(own[new] - own[old]) < 1 / 4 for own in heights[old:new])
+            ),
+            None,
+        )
+        for new in range(1, len(steps) + 1)
+    ]

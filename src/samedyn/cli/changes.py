@@ -1,0 +1,94 @@
+"""`samedyn changes`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+import samedyn as sd
+from samedyn.cli.reading import Force, Json, Reading, Scheduler, Seed, text_option
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def changes(
+    source: Annotated[str, Argument(help="A file that holds one run.")],
+    *,
+    dynamics: Annotated[
+        bool, Option(help="Also look for changes of motion, spectrum and waveform.")
+    ] = True,
+    alpha: Annotated[
+        float, Option(help="The chance of reporting any change in a steady recording.")
+    ] = 0.05,
+    min_rows: Annotated[
+        int | None, text_option("The shortest regime that matters.", "ROWS")
+    ] = None,
+    reading: Reading,
+    csv: Annotated[Path | None, text_option("Write the changes as a table.", "FILE")] = None,
+    plot: Annotated[
+        Path | None, text_option("Draw the regimes, as .png, .svg or .pdf.", "FILE")
+    ] = None,
+    report: Annotated[Path | None, text_option("Write a self-contained HTML page.", "FILE")] = None,
+    force: Force = False,
+    scheduler: Scheduler = None,
+    seed: Seed = 0,
+    json: Json = False,
+    check: Annotated[bool, Option("--check", help="Exit 1 if there is any change.")] = False,
+) -> None:
+    """Find when a recording changed, and what changed."""
+    from samedyn.cli import sides, terminal
+    from samedyn.io.sources import files_of
+    from samedyn.io.writing import require_page_path, require_writable, whole_file, write_csv
+    from samedyn.report.changes import headline, render_changes, settings, table
+
+    inputs = files_of([source])
+    if csv:
+        require_writable(csv, inputs, force)
+        if csv in (plot, report):
+            raise sd.InputError(f"Two outputs are named {csv}.")
+    if report:
+        require_page_path(report, inputs, force)
+    if plot:
+        from samedyn.cli.pictures import require_picture_path, save_picture
+
+        require_picture_path(plot, inputs, force)
+    with terminal.working(scheduler):
+        runs = sd.read_runs(source, **reading.options())
+        result = sd.change_points(runs, dynamics=dynamics, alpha=alpha, min_rows=min_rows, rng=seed)
+        if csv:
+            write_csv(csv, _rows(result))
+        if plot:
+            height = 2.2 * min(len(runs[0].channels), 6)
+            save_picture(plot, (10, height), lambda figure: _draw(result, figure))
+        if report:
+            with whole_file(report) as path:
+                path.write_text(render_changes(result, sides.command_line()), encoding="utf-8")
+
+    if json:
+        terminal.print_json(result.to_dict())
+    else:
+        terminal.print_headline(f"{headline(result)}.", result.reason, "red" * bool(result.changes))
+        print()
+        if result.changes:
+            terminal.print_table(table(result))
+            print()
+        terminal.print_facts([("Sought", settings(result))], result.notes)
+    if check:
+        raise typer.Exit(int(bool(result.changes)))
+
+
+def _rows(result: "sd.ChangePoints") -> list[list[object]]:
+    header = ["row", "time", "low", "high", "pvalue", "channel", "text", "returns_to"]
+    found = [c.to_dict() | {"low": c.interval[0], "high": c.interval[1]} for c in result.changes]
+    return [list(header), *([each[name] for name in header] for each in found)]
+
+
+def _draw(result: "sd.ChangePoints", figure: "Figure") -> None:
+    from samedyn.report.changes import shown_channels
+
+    names = shown_channels(result)
+    column = figure.subplots(len(names), sharex=True, squeeze=False)[:, 0]
+    for name, ax in zip(names, column, strict=True):
+        sd.plot.changes(result, channel=name, ax=ax)

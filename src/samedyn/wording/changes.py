@@ -1,0 +1,87 @@
+"""Change points in words."""
+
+from collections.abc import Sequence
+
+from samedyn.arguments import Array
+from samedyn.checks.finding import Finding
+from samedyn.phrases import channel_listing, listing
+from samedyn.recording.timeline import Time
+from samedyn.wording.bands import spectral_change
+from samedyn.wording.findings import change
+from samedyn.wording.units import span, subject
+
+_MOST_IN_A_REASON = 3
+_SURE = 0.01
+_SAYS_IT_ALL = 0.5  # deviations
+
+
+def constant() -> str:
+    return "Every channel is constant, so nothing changes."
+
+
+def too_short(rows: int, needed: int) -> str:
+    return f"The recording is too short: it has {rows:,} rows, and a search needs {needed:,}."
+
+
+def left_out(names: Array) -> list[str]:
+    return [f"Left out, because constant: {listing(names)}."] * bool(len(names))
+
+
+def what_changed(
+    findings: Sequence[Finding], kind: str, channel: str | None
+) -> tuple[str | None, str]:
+    """The channel and the words of the largest difference between two regimes.
+
+    Where a comparison of the two can name none, those of the track that showed the change.
+    """
+    whole = [
+        each for each in findings if each.rows is None and (each.band or each.after is not None)
+    ]
+    # Between two regimes a slow channel has always moved, which is not what the search found.
+    slow = {each.channel for each in findings if each.kind == "slow"} - {channel}
+    sure = [f for f in whole if f.channel not in slow and (f.pvalue or 0) < _SURE]
+    if not sure:
+        return channel, f"the {kind} of {subject(channel) if channel else 'the channels'} changed"
+    own = [each for each in sure if each.channel == sure[0].channel]
+    # A large change of level or spread says it all; a small one may be a side effect.
+    told = own[: 1 if (own[0].size or 0) > _SAYS_IT_ALL else 2]
+    return own[0].channel, "; ".join(map(_in_words, told))
+
+
+def _in_words(found: Finding) -> str:
+    if found.band:
+        return f"in {subject(found.channel)}: {spectral_change(found, found.band)}"
+    return change(found)
+
+
+def moment(row: int, time: Time | None) -> str:
+    return span((row, row + 1), None if time is None else (time, time))
+
+
+def reason(
+    changes: Sequence[tuple[int, Time | None, str]],
+    min_rows: int,
+    drifting: Sequence[str],
+    burn_in: int | None,
+) -> str:
+    parts = [f"A{moment(row, time)[1:]}, {text}." for row, time, text in changes]
+    if len(parts) > _MOST_IN_A_REASON:
+        parts[_MOST_IN_A_REASON - 1 :] = [
+            f"{len(parts) - _MOST_IN_A_REASON + 1} more changes follow."
+        ]
+    if not changes:
+        parts.append(
+            f"It looks like one regime. A change could be too small for this much data, or last "
+            f"under {min_rows:,} rows (--min-rows)."
+        )
+    if burn_in:
+        parts.append(
+            f"It starts with a transient: drop the first {burn_in:,} rows (--burn-in {burn_in} in "
+            "compare)."
+        )
+    if drifting:
+        parts.append(
+            f"There is drift in {channel_listing(drifting)}: a slow wander or trend, in which only "
+            "a sudden step counts as a change."
+        )
+    return " ".join(parts)
