@@ -97,17 +97,13 @@ def _sides(step: Step) -> list[Array]:
 
 def is_between_steady_sides(step: Step, min_rows: int) -> bool:
     """Whether it is large against the noisier side, and no mere sum of the trends within them."""
-    sides = _sides(step)
-    if (
-        min(map(len, sides)) < _LEAST_PARTS
-        or np.ptp(step.sides, axis=0).max() < step.track.rounding[step.group]
-    ):
+    sides, rounding = _sides(step), step.track.rounding[step.group]
+    if min(map(len, sides)) < _LEAST_PARTS or np.ptp(step.sides, axis=0).max() < rounding:
         return False
     height, noises = sides[1].mean() - sides[0].mean(), [_slow_noise(side) for side in sides]
     noise = max(noises) * sum(1 / len(side) for side in sides)
-    if max(noises) > _LOPSIDED * min(
-        noises
-    ):  # that side may be one burst, or owe its level to a few
+    # A far noisier side may be one burst, or owe its level to a few.
+    if max(noises) > _LOPSIDED * min(noises):
         noise *= 2
         if np.diff([step.start, step.row, step.stop])[np.argmax(noises)] < 2 * min_rows:
             return False
