@@ -75,6 +75,9 @@ def recordings(kernel_rate):
             seconds(lambda x=x, y=y: sd.compare(x, y, rng=0)),
             floor,
         )
+    with_dynamics = seconds(lambda: sd.compare(x, y, dynamics=True, rng=0))
+    report("`compare`, 1,000,000 rows a side, with dynamics", with_dynamics)
+    report("`change_points`, 1,000,000 rows", seconds(lambda: sd.change_points(x, rng=0), 2))
     runs = sd.systems.Linear().simulate(1000, runs=250, rng=0)
     took = seconds(lambda: sd.mixing_time(runs, max_lag=200))
     report("`mixing_time`, 250 runs, 200 lags", took, 250 * 1000 * 48 / kernel_rate)
