@@ -80,7 +80,7 @@ def _in_parts(summary: Summary, run: int | None, blocks: Blocks) -> Iterator[Ser
     count = min(_PARTS, blocks.rows // 4, len(blocks))
     if count < _LEAST_PARTS:
         return
-    parts = blocks.merged(np.arange(count) * len(blocks) // count)
+    parts = blocks.in_parts(count)
     level, mean, square = parts.means.T
     variance = np.maximum(square - mean**2, 0)
     # The floor keeps a part that happens to be quiet from counting for much.

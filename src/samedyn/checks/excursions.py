@@ -24,7 +24,7 @@ def excursions(own: Peaks, other: Peaks, among: Array) -> Iterator[Finding]:
     count = min(_PARTS, totals.rows // 4, len(totals))
     if len(own.summary.runs) > 1 or count < 1 / SHORTEST:
         return
-    parts = totals.merged(np.arange(count) * len(totals) // count)
+    parts = totals.in_parts(count)
     limit = np.maximum(other.top, other.centre + PLAIN_SIZE * usual.deviation[:, None])
     is_out = (parts.means[:, :, None] * SIGNS > limit) & (among & (usual.deviation > 0))[:, None]
     for channel, direction in np.argwhere(is_out.mean(axis=0) >= SHORTEST).tolist():

@@ -67,8 +67,7 @@ def _onset(seen: Array, normal: Array, is_out: Array) -> tuple[int, int, Span] |
 
 
 def _in_parts(blocks: Blocks, windows: float) -> Blocks:
-    count = min(round(blocks.rows / windows), len(blocks))
-    return blocks.merged(np.arange(count) * len(blocks) // count)
+    return blocks.in_parts(min(round(blocks.rows / windows), len(blocks)))
 
 
 def _run_about(at: int, mask: Array) -> tuple[int, int]:

@@ -156,6 +156,6 @@ def worth_of(summary: Summary) -> float:
         sums.values.reshape(len(sums), len(summary.low), -1)[:, :, [LEVEL, SPREAD]]
     )
     mean, square = (levels.values.sum(axis=0, dtype=float) / sums.rows).T
-    means = levels.merged(np.arange(count) * len(sums) // count).means[..., 0]
+    means = levels.in_parts(count).means[..., 0]
     worth = effective_rows(means, square - mean**2, sums.rows)[summary.low < summary.high]
     return float(worth.min()) if worth.size else 1.0

@@ -59,6 +59,10 @@ class Blocks:
             self.runs[firsts], self.starts[firsts], np.add.reduceat(self.counts, firsts), sums
         )
 
+    def in_parts(self, count: int) -> "Blocks":
+        """Merged into that many parts of nearly equal length."""
+        return self.merged(np.arange(count) * len(self) // count)
+
     def holding(self, values: Array) -> "Blocks":
         return replace(self, values=values)
 
