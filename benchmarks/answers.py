@@ -154,7 +154,7 @@ def main():
         )
         header("Case", "different", "inconclusive", "equivalent")
         for name in NOT_EQUIVALENT:
-            found = np.array(run(under_a_tolerance, name, 2 * trials // 5))
+            found = np.array(run(under_a_tolerance, name, 400))
             row(name, *(percent(found == v) for v in ("different", "inconclusive", "equivalent")))
     if has_shared_data():
         public_recordings()
