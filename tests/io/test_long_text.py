@@ -96,7 +96,10 @@ def test_the_short_cut_for_long_files_changes_nothing(read, end, lead, late, mon
     monkeypatch.setattr(long_text, "_HEAD_BYTES", 8000)
     assert outcome() == expected
     is_taken = long_text.parse_if_clean(tmp_path / "a.csv", Request()) is not None
-    assert is_taken == (late in ("", "99,1,,3\n", '"9",1,2,3\n'))
+    monkeypatch.setattr(long_text, "_BYTES_PER_COLUMN", 0)
+    monkeypatch.setattr(long_text, "_STRETCH_BYTES", 1500)
+    assert outcome() == expected
+    assert is_taken == (late in ("", "99,1,,3\n", "99,1,ERR,3\n", "99, NA, 2,3\n", '"9",1,2,3\n'))
 
 
 @pytest.mark.parametrize("encodings", ["utf-8 utf-8", "utf-8 cp1252", "cp1252 cp1252"])

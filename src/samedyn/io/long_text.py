@@ -1,56 +1,82 @@
-"""A short cut for long, clean tables: only the start is decoded, and pandas reads the file.
+"""A short cut for long, clean tables: only the start is decoded, and pandas parses stretches of
+the file on all cores.
 
 Holding, decoding and mending all of a file takes as long as parsing it.
 """
 
-from dataclasses import replace
-from io import BufferedReader, BytesIO, FileIO
-from itertools import islice
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from io import BytesIO
+from itertools import islice, pairwise
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
 from samedyn.arguments import Array
+from samedyn.engine.workers import run_tasks
 from samedyn.errors import InputError
 from samedyn.io.content import OPENERS, as_text, require_within_limit
 from samedyn.io.delimited import find_form
 from samedyn.io.instruments import own_format
 from samedyn.io.request import Request
 from samedyn.io.streams import is_stream
-from samedyn.io.text_form import may_have_empty_rows
+from samedyn.io.text_form import TextForm, may_have_empty_rows
 from samedyn.recording.calendar import calendar_kind, is_iso_moment
+from samedyn.recording.cells import PANDAS_LOCK
 from samedyn.recording.table import Table
 
 _LEAST_BYTES = 2**21
 _HEAD_BYTES = 2**17
+_STRETCH_BYTES = 2**22
+_BYTES_PER_COLUMN = 2**13  # each column of each stretch costs pandas a fixed time
 _LEAST_HEAD_ROWS = 100
+_COMMENT_MARKS = (b"#", b"%", b"@", b"//")
 
 
 class _NeedsCare(ValueError):
     """The file holds something that only the long way reads rightly."""
 
 
-class _Watched(BufferedReader):
-    """A file that gives up at the first of `marks` and, if `ascii_only`, at any other byte."""
+@dataclass(frozen=True)
+class _Parser:
+    """As the first rows are: `words` stay text, and `dates` are in ISO 8601."""
 
-    marks: tuple[bytes, ...] = ()
-    ascii_only = False
-    lines: int | None = None  # counted once it is set
+    path: Path
+    form: TextForm
+    words: Sequence[int]
+    dates: Sequence[int]
+    ascii_only: bool  # otherwise the rows are known by now to be in UTF-8
 
-    def read(self, size: int | None = -1) -> bytes:
-        return self._checked(super().read(size))
-
-    def read1(self, size: int = -1) -> bytes:
-        return self._checked(super().read1(size))
-
-    def _checked(self, data: bytes) -> bytes:
-        # Looking for one byte is many times quicker than looking for two.
-        is_marked = any(mark[:1] in data and mark in data for mark in self.marks)
-        if is_marked or (self.ascii_only and not data.isascii()):
+    def __call__(self, start: int, stop: int, is_last: bool) -> list[Array]:
+        with self.path.open("rb") as file:
+            file.seek(start)
+            data = file.read(stop - start)
+        if b"\0" in data or (self.ascii_only and not data.isascii()):
             raise _NeedsCare
-        if self.lines is not None:
-            self.lines += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-        return data
+        columns = self.form.unlocked_columns(BytesIO(data), self.words, self.dates)
+        strays = [at for at in _words(columns) if at not in self.words]
+        # Among numbers alone, a comment or a stray quote shows as a column of text.
+        if self.words or strays:
+            # Looking for one byte is many times quicker than looking for two.
+            is_marked = any(mark[:1] in data and mark in data for mark in _COMMENT_MARKS)
+            if is_marked or (b'"' in data and _has_lost_rows(data, columns)):
+                raise _NeedsCare
+        ends_in_a_word = is_last and any(_is_word(columns[at][-1]) for at in strays)
+        if may_have_empty_rows(columns) or ends_in_a_word or set(strays) & set(self.dates):
+            raise _NeedsCare
+        for at in strays:
+            columns[at] = self.form.mostly_numbers(columns[at])
+        return columns
+
+
+def _has_lost_rows(data: bytes, columns: list[Array]) -> bool:
+    return data.count(b"\n") + (not data.endswith(b"\n")) != len(columns[0])
+
+
+def _is_word(cell: object) -> bool:
+    return not isinstance(cell, str) or not cell[-1:].isdecimal()
 
 
 def parse_if_clean(path: Path, request: Request) -> Table | None:
@@ -61,13 +87,13 @@ def parse_if_clean(path: Path, request: Request) -> Table | None:
     if size < _LEAST_BYTES:
         return None
     try:
-        with _Watched(FileIO(path)) as file:
+        with path.open("rb") as file:
             return _parsed(file, path, request)
     except (InputError, UnicodeError, _NeedsCare):  # the long way has the better message
         return None
 
 
-def _parsed(file: _Watched, path: Path, request: Request) -> Table | None:
+def _parsed(file: BinaryIO, path: Path, request: Request) -> Table | None:
     lines = file.readlines(_HEAD_BYTES)
     data = b"".join([*lines, *islice(file, max(0, 2 * _LEAST_HEAD_ROWS - len(lines)))])
     if own_format(head := as_text(data, str(path)), path.suffix.lower()):
@@ -82,19 +108,24 @@ def _parsed(file: _Watched, path: Path, request: Request) -> Table | None:
     is_grouped = request.selection.split_by or request.selection.run_column  # labels stay as typed
     dates = [] if is_grouped or form.dialect.thousands else _dates(first)
     words = [at for at in _words(first) if at not in dates]
-    file.seek(-100, 2)
-    tail = file.read()
-    blank = max(0, tail[len(tail.rstrip(b"\r\n")) :].count(b"\n") - 1)
-    file.seek(len(data) - len(rows))
-    # Among numbers alone, a comment or a stray quote shows afterwards as a column of text.
-    file.marks = (b"\0", b"#", b"%", b"@", b"//") if words else (b"\0",)
-    file.ascii_only = rows.isascii()  # other rows are known by now to be in UTF-8
-    file.lines = int(not tail.endswith(b"\n")) if words else None
-    columns = [column[: len(column) - blank] for column in form.columns(file, words, dates)]
-    has_lost_rows = file.lines not in (None, len(columns[0]) + blank)  # to an open quote
-    if has_lost_rows or _words(columns) != words or may_have_empty_rows(columns):
-        return None
-    return form.table_of(columns) if all(_is_clock(columns[at]) for at in dates) else None
+    edges = _edges(file, len(data) - len(rows), max(_STRETCH_BYTES, _BYTES_PER_COLUMN * form.width))
+    parser = _Parser(path, form, words, dates, rows.isascii())
+    tasks = [(start, stop, stop == edges[-1]) for start, stop in pairwise(edges)]
+    with PANDAS_LOCK, warnings.catch_warnings():  # puts back what our own threads mix up
+        parts = list(zip(*run_tasks(parser, tasks, "Parsing", local=True), strict=True))
+    # Each column's parts are let go as soon as they are joined.
+    columns = [np.concatenate(parts.pop(0)) for _ in range(form.width)]
+    return form.table_of(columns, words) if all(_is_clock(columns[at]) for at in dates) else None
+
+
+def _edges(file: BinaryIO, start: int, length: int) -> list[int]:
+    """Starts of lines about `length` bytes apart, and the end of the last line that is filled."""
+    tail_start = file.seek(-100, 2)
+    end = tail_start + len(file.read().rstrip(b"\r\n"))
+    count = 1 + (end - start) // length
+    places = (start + (end - start) * index // count for index in range(1, count))
+    starts = {file.seek(place) + len(file.readline()) for place in places}
+    return [start, *sorted(each for each in starts if each < end), end]
 
 
 def _dates(columns: list[Array]) -> list[int]:

@@ -68,9 +68,24 @@ class TextForm:
             notes.append(f"Skipped {empty:,} empty row(s){where * bool(breaks)}.")
         return replace(self.table_of(columns), notes=notes, breaks=breaks)
 
-    def table_of(self, columns: list[Array]) -> Table:
-        columns = [_respelled(column, self.dialect) for column in columns]
+    def table_of(self, columns: list[Array], words: Sequence[int] | None = None) -> Table:
+        """Only the columns `words`, by default all, may still hold numbers as text."""
+        columns = [
+            _respelled(column, self.dialect) if words is None or at in words else column
+            for at, column in enumerate(columns)
+        ]
         return Table(self.name, columns, self.header, self.units, self.notes, step=self.step)
+
+    def mostly_numbers(self, cells: Array) -> Array:
+        """A column that pandas left as text for the sake of a few cells. Those stay text."""
+        import pandas as pd
+
+        if self.dialect.decimal != ".":
+            return _respelled(cells, self.dialect)
+        values = pd.to_numeric(cells, errors="coerce").astype(float)
+        mixed, is_odd = values.astype(object), np.isnan(values)
+        mixed[is_odd] = _respelled(cells[is_odd], self.dialect)
+        return mixed
 
     def _is_row(self, comment: str) -> bool:
         cells = split(comment, self.dialect.delimiter)
@@ -85,22 +100,28 @@ class TextForm:
             raise InputError(f"{self.name} has an open quote that runs over the end of its line.")
         return columns
 
-    def columns(
-        self, rows: IO[bytes], words: Sequence[int] = (), dates: Sequence[int] = ()
+    def columns(self, rows: IO[bytes]) -> list[Array]:
+        """From rows in UTF-8 without comments."""
+        with PANDAS_LOCK:
+            return self.unlocked_columns(rows, (), ())
+
+    def unlocked_columns(
+        self, rows: IO[bytes], words: Sequence[int], dates: Sequence[int]
     ) -> list[Array]:
-        """From rows in UTF-8 without comments. `words` stay text, and `dates` are in ISO 8601."""
+        """For a caller that holds `PANDAS_LOCK`. `words` stay text; `dates` are in ISO 8601."""
         import pandas as pd
 
         try:
-            with PANDAS_LOCK:
-                chunks = [
-                    [pandas_column(column) for _, column in part.items()]
-                    for part in self._chunks(rows, words, dates)
-                ]
+            chunks = [
+                [pandas_column(column) for _, column in part.items()]
+                for part in self._chunks(rows, words, dates)
+            ]
         except pd.errors.ParserError as error:
             cause = str(error).rpartition("error: ")[2].strip().replace("line", "data line")
             cause = cause.replace("EOF inside string", "a quote is never closed,")
             raise InputError(f"{self.name} is not a regular table: {cause}.") from None
+        if len(chunks) == 1:
+            return chunks[0]
         return [np.concatenate(parts) for parts in zip(*chunks, strict=True)]
 
     def _chunks(self, rows: IO[bytes], words: Sequence[int], dates: Sequence[int]) -> Any:

@@ -14,7 +14,7 @@ from samedyn.recording.recording import Recording
 from samedyn.recording.roles import Roles, assign_roles, channel_names
 from samedyn.recording.stored import Columns, Stored
 from samedyn.recording.suspicions import summary_word, suspicions
-from samedyn.recording.table import Selection, Table, require_plausible_shape
+from samedyn.recording.table import Selection, Table, as_index, require_plausible_shape
 from samedyn.recording.timeline import joined
 from samedyn.recording.timing import timing
 from samedyn.recording.views import numbered_from
@@ -116,9 +116,9 @@ def recording_of(
 ) -> Recording:
     """`rows` index the table, and `places` are their positions within their run."""
     names = channel_names(table, roles.signals)
-    index = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] == len(rows) - 1 else rows
+    index = as_index(rows)
     columns = [column[index] for column in roles.signals.values()]
-    values = np.column_stack(columns)
+    values = np.array(columns).T  # several times quicker than interleaving them
     if (markers := np.append(selection.markers, table.markers)).size:
         values[np.isin(values, markers)] = np.nan
     notes = [*table.notes, *roles.notes]

@@ -36,7 +36,12 @@ def as_numbers(column: Array) -> Array | None:
     some = [cell for cell in some_cells(column) if not is_missing(cell)]
     if some and np.isnan(convert(np.array(some, dtype=object))).mean() > 0.8:
         return None
-    return convert(column)
+    if column.dtype.kind != "O":
+        return convert(column)
+    is_number = np.fromiter(map(type, column), object, len(column)) == float  # noqa: E721
+    values = np.empty(len(column))
+    values[is_number], values[~is_number] = column[is_number], convert(column[~is_number])
+    return values
 
 
 def as_text(cell: object) -> str:

@@ -13,7 +13,7 @@ from samedyn.phrases import listing
 from samedyn.recording import names
 from samedyn.recording.calendar import calendar_kind
 from samedyn.recording.cells import as_numbers, decorated_number
-from samedyn.recording.table import INDEX, TIME, Columns, NoSuchColumn, Selection, Table
+from samedyn.recording.table import INDEX, TIME, Columns, NoSuchColumn, Selection, Table, as_index
 from samedyn.recording.timing import best_clock
 
 DATE_PART = "part of a date"
@@ -126,7 +126,7 @@ def _by_name_and_values(
     is_called_so = names.is_date_part(name, table.header or ())
     if is_called_so and not (np.nan_to_num(values[one_run[:1000]]) % 1).any():
         return DATE_PART
-    head, is_alone = values[one_run], len(table.columns) == 1
+    head, is_alone = values[as_index(one_run)], len(table.columns) == 1
     if names.is_unnamed(name):
         if is_alone:
             return None

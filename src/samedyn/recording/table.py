@@ -84,6 +84,11 @@ class Table:
         return next(iter(found))
 
 
+def as_index(rows: Array) -> Array | slice:
+    """Rising rows as a slice where they are consecutive, since that copies nothing."""
+    return slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] == len(rows) - 1 else rows
+
+
 def require_plausible_shape(name: str, rows: int, columns: int, is_settled: bool) -> None:
     """`is_settled` says whether it is known which way time runs."""
     if not is_settled and looks_transposed(rows, columns):
