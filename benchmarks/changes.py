@@ -77,10 +77,15 @@ def covering(true, found, rows):
     return np.diff(a) @ overlap.max(axis=1) / rows
 
 
-def covering_of(name, rng):
+def spliced(name):
+    """A series of the segmentation benchmark, and its true changes."""
     table = pd.read_csv(SHARED / "segments/changes.csv", index_col="name", dtype=str).fillna("")
     values = np.loadtxt(SHARED / f"segments/{name}.txt.gz")
-    true = [int(each) for each in table.changes[name].split()]
+    return values, [int(each) for each in table.changes[name].split()]
+
+
+def covering_of(name, rng):
+    values, true = spliced(name)
     return covering(true, sd.change_points(values, rng=rng).rows, len(values))
 
 

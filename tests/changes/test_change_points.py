@@ -14,7 +14,10 @@ from scipy.stats import multivariate_t
 
 import samedyn as sd
 from benchmarks import changes, processes
+from samedyn.engine.blocks import Blocks
 from samedyn.inference import step_odds
+from samedyn.inference.search import Search
+from samedyn.inference.tracks import Track
 from tests.rates import assert_at_least, assert_at_most, outcomes
 
 
@@ -25,7 +28,8 @@ def levels(rng, heights, lengths, memory=0.5):
 def test_the_odds_of_a_step_equal_their_formula(rng):
     """With the scale integrated out, the cosines follow Student's law at no degrees of freedom."""
     series = rng.normal(size=20) + (np.arange(20) >= 12)
-    waves, places, precision, prior, _ = step_odds._tables(20, 19)
+    waves, precision, prior, _ = step_odds._tables(20, 19, step_odds._step_shapes)
+    places = np.arange(2, 19)
 
     def density(covariance):
         return multivariate_t(shape=covariance, df=1e-9).pdf(waves @ series)
@@ -49,6 +53,38 @@ def test_a_steady_recording_rarely_has_a_change():
     names = ["independent", "AR(0.9)", "AR(0.99)", "resonator", "random walk", "trend", "rain"]
     found = [outcomes(lambda rng, n=n: changes.has_a_change(f"500 {n}", rng), 30) for n in names]
     assert_at_most(np.ravel(found), 0.05)
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [
+        ("4000 two tones", 12),  # features that come and go in turn
+        ("500 Markov chain", 60),  # a long episode among brief ones
+        ("500 volatility", 80),  # a kernel that a swing of the spread switches
+    ],
+)
+def test_what_only_looks_like_a_step_is_none(name, count):
+    assert_at_most(outcomes(lambda rng: changes.has_a_change(name, rng), count), 0.05)
+
+
+def test_a_cycle_does_not_hide_the_shape_of_the_noise(rng):
+    slow = np.cumsum(rng.normal(size=(200, 64, 1)), axis=1)
+    cycle = 20 * np.cos(np.pi * 40 * (np.arange(64)[:, None] + 0.5) / 64)
+    with_it, without = (step_odds.step_odds(x, 63)[0] for x in (slow + cycle, slow))
+    assert np.abs(with_it - without).mean() < 0.2
+
+
+def test_a_faint_step_needs_more_evidence_than_a_plain_one(rng):
+    sums = (rng.normal(size=64) + 3 * (np.arange(64) >= 40))[:, None, None] * 50
+    blocks = Blocks(np.zeros(64, int), 50 * np.arange(64), np.full(64, 50), sums)
+    tracks = (Track("level", blocks, 1, scale=np.array([scale])) for scale in (1.0, 30.0))
+    [plain], [faint] = (Search([track], 3200, 800, (), 0.5).steps() for track in tracks)
+    assert plain.row == faint.row and faint.pvalue > 10 * plain.pvalue
+
+
+def test_a_sharp_step_in_a_long_recording_has_a_narrow_interval(rng):
+    result = sd.change_points(levels(rng, [0, 9], [61_234, 40_000]), dynamics=False, rng=0)
+    assert result.rows == [61_234] and np.ptp(result.intervals[0]) <= 2
 
 
 @pytest.mark.parametrize(("name", "power"), list(zip(changes.ONE, (0.85, 0.85, 0.6), strict=True)))

@@ -19,15 +19,15 @@ from samedyn.embedding.delays import delays_for, usual_decay_times
 from samedyn.engine.rows import constant_values
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.errors import InputError
-from samedyn.inference.change import Step
-from samedyn.inference.search import Search
+from samedyn.inference.change import PLAUSIBLE_MISFIT, Step
+from samedyn.inference.memory import long_run_variance
+from samedyn.inference.search import SHORTEST_REGIME, Search
 from samedyn.recording import Recording
 from samedyn.recording.runs import as_runs
 from samedyn.recording.views import piece, row_number, time_of, with_channels
 from samedyn.wording import changes as words
 
 LEAST_ROWS = 20
-_SHORTEST_REGIME = 4
 _MEMORIES_IN_A_REGIME = 8
 _ROWS_TO_DESCRIBE = 20_000
 
@@ -52,7 +52,7 @@ def change_points(
     if not isinstance(dynamics, bool | np.bool_):
         raise InputError(f"dynamics must be True or False here, not {dynamics!r}.")
     if min_rows is not None:
-        min_rows = whole_number("min_rows", min_rows, _SHORTEST_REGIME)
+        min_rows = whole_number("min_rows", min_rows, SHORTEST_REGIME)
     is_moving = np.isnan(constant_values([run]))
     result = ChangePoints(
         changes=(),
@@ -62,7 +62,7 @@ def change_points(
         suggested_burn_in=None,
         alpha=alpha,
         dynamics=bool(dynamics),
-        min_rows=min_rows or _SHORTEST_REGIME,
+        min_rows=min_rows or SHORTEST_REGIME,
         seed=seed,
         segments=(run,),
     )
@@ -72,7 +72,9 @@ def change_points(
         return result
     moving = with_channels(run, np.flatnonzero(is_moving).tolist())
     with single_threaded_blas():
-        return _searched(replace(result, min_rows=min_rows or _shortest_regime(moving)), moving)
+        memory = usual_decay_times(spread_out_rows(moving), pieces=48)
+        min_rows = min_rows or _shortest_regime(len(run), memory.min())
+        return _searched(replace(result, min_rows=min_rows), moving, memory)
 
 
 def _one_run(x: Any) -> Recording:
@@ -82,22 +84,17 @@ def _one_run(x: Any) -> Recording:
     return runs[0]
 
 
-def _memory(run: Recording) -> Array:
-    return usual_decay_times(spread_out_rows(run), pieces=48)
-
-
-def _shortest_regime(run: Recording) -> int:
+def _shortest_regime(rows: int, memory: float) -> int:
     """Anything briefer is an episode of one regime, such as a burst, and not another."""
-    rows, memory = len(run), _memory(run).min()
     by_length = min(rows // 50, max(100, rows // 256))
     wanted = max(30, _MEMORIES_IN_A_REGIME * memory, by_length)
-    return int(max(_SHORTEST_REGIME, min(rows // 6, wanted)))
+    return int(max(SHORTEST_REGIME, min(rows // 6, wanted)))
 
 
-def _searched(blank: ChangePoints, run: Recording) -> ChangePoints:
+def _searched(blank: ChangePoints, run: Recording, memory: Array) -> ChangePoints:
     rng, rows = np.random.default_rng(blank.seed), len(run)
     longest = max(stop - start for start, stop in run.segments)
-    delays = delays_for(_memory(run), [run]) if blank.dynamics and longest >= LEAST_ROWS else False
+    delays = delays_for(memory, [run]) if blank.dynamics and longest >= LEAST_ROWS else False
     [summary] = Ruler(delays).observe({"A": [run]}, True, rng).summaries
     tracks = list(tracks_of(run, summary, rng))
     steps = Search(tracks, rows, blank.min_rows, run.breaks, blank.alpha).steps()
@@ -132,9 +129,12 @@ def _to_the_row(step: Step, run: Recording) -> Step:
     start, stop = max(step.start, step.row - 2 * block), min(step.stop, step.row + 2 * block)
     before, after = step.sides[:, 0]
     values = piece(run, start, stop).values[:, step.group]
-    row = (
-        start + 1 + int(np.cumsum((values - (before + after) / 2) * (after - before))[:-1].argmin())
-    )
+    misfit = 2 * np.cumsum((values - (before + after) / 2) * (after - before))[:-1]
+    row = start + 1 + int(misfit.argmin())
+    noise = long_run_variance(values - np.where(np.arange(start, stop) < row, before, after))
+    near = start + 1 + np.flatnonzero(misfit <= misfit.min() + PLAUSIBLE_MISFIT * noise)
+    if abs(near - row).max() < block / 2 and step.high - step.low <= 2 * block:
+        return replace(step, row=row, low=int(near[0]), high=int(near[-1]))
     return replace(step, row=row, low=min(step.low, row), high=max(step.high, row))
 
 

@@ -8,15 +8,16 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.checks.pace import LEAST_WORTH
+from samedyn.checks.transients import SETTLED
 from samedyn.inference.change import Step, along
 from samedyn.inference.memory import long_run_variance
-from samedyn.inference.steps import likeliest_events, settling
+from samedyn.inference.starts import settling, unsettled_parts
+from samedyn.inference.step_odds import step_gains
 from samedyn.inference.tracks import Track, in_parts
 from samedyn.summary.glance import Sample
 
 _PARTS = 64
-_LEAST_EVIDENCE = np.log(100)
-_SETTLED = 0.05  # deviations
+_LEAST_ODDS = np.log(100)
 _MOST_REMEMBERED = 32
 
 
@@ -29,25 +30,17 @@ def burn_in(levels: Track, sample: Sample, steps: Sequence[Step], rows: int) -> 
     if len(blocks) < 16 or len(late) < 4:
         return None
     parts = levels.means(in_parts(0, len(blocks), min(_PARTS, len(blocks))))[..., 0].T
-    found, needed = likeliest_events(parts), 0.0
-    is_early = found.decays | (found.starts <= parts.shape[1] // 8)
-    for channel in np.flatnonzero(
-        is_early & (found.evidence > _LEAST_EVIDENCE + np.log(len(parts)))
-    ):
+    needed = 0.0
+    for channel in np.flatnonzero(unsettled_parts(parts, _LEAST_ODDS + np.log(len(parts)))):
         series, middles = blocks.means[:, channel, 0], blocks.starts + blocks.counts / 2
-        left = _SETTLED * late[:, channel].std() or 1e-3 * np.ptp(series)
+        left = SETTLED * late[:, channel].std() or 1e-3 * np.ptp(series)
         height, until = settling(middles, series, left)
         decay = np.exp(-middles * np.log(max(abs(height) / left, np.e)) / until)
-        if np.corrcoef(decay, series)[0, 1] ** 2 > _explained_by_a_step(series):
+        centred = series - series.mean()
+        by_a_step = step_gains(centred[None, :, None]).max() / (centred @ centred)
+        if np.corrcoef(decay, series)[0, 1] ** 2 > by_a_step:
             needed = max(needed, until)
     return ceil(needed) if 0 < needed <= end / 2 else None
-
-
-def _explained_by_a_step(series: Array) -> float:
-    count, centred = len(series), series - series.mean()
-    before = np.arange(1, count)
-    gains = np.cumsum(centred)[:-1] ** 2 * count / (before * (count - before))
-    return float(gains.max() / (centred @ centred))
 
 
 def drifting(levels: Track, spans: Sequence[tuple[int, int]]) -> Array:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from samedyn.arguments import Array
-from samedyn.checks.events import transient
 from samedyn.checks.finding import Consequence, Finding, place
 from samedyn.checks.peaks import Peaks, limit_of
+from samedyn.checks.transients import transient
 from samedyn.embedding.scale import quantiles
 from samedyn.engine.extremes import SIGNS
 from samedyn.inference.extremes import PARTS
@@ -73,7 +73,7 @@ def _as_a_transient(summary: Summary, channel: int, spans: list[tuple[int, int]]
     if blocks.starts[starts].any() or ends.max() > summary.runs[run].rows / 8:
         return None
     is_shared = 1 < len(summary.runs) == len(spans)
-    return transient(summary, None if is_shared else run, channel, ends.max())
+    return next(transient(summary, None if is_shared else run, channel, ends.max()), None)
 
 
 def _described(

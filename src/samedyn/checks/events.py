@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import ceil
+from itertools import pairwise
 
 import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.checks.finding import Consequence, Finding, place
 from samedyn.checks.peaks import Peaks
+from samedyn.checks.transients import LEAST_SIZE, aligned, transient
 from samedyn.embedding.scale import robust_scale
 from samedyn.engine.blocks import Blocks
 from samedyn.inference.extremes import far_limit
-from samedyn.inference.steps import Events, likeliest_events, settling
+from samedyn.inference.search import SHORTEST_REGIME, Search
+from samedyn.inference.starts import unsettled_parts
+from samedyn.inference.tracks import level_and_spread, log_variance
 from samedyn.summary.moments import LEVEL, SPREAD
 from samedyn.summary.reference import CHANNELS
 from samedyn.summary.summary import Summary
@@ -20,18 +23,20 @@ from samedyn.summary.summary import Summary
 _PARTS = 64
 _LEAST_PARTS = 16
 _MOST_RUNS_SEARCHED = 8
-_LEAST_EVIDENCE = np.log(200)
-_LEAST_SIZE = 0.7  # of a level, in deviations
+_MOST_CHANNELS_SEARCHED = 64
+_ALPHA = 0.1  # for all runs and channels together; a step must also be out of kind
+_LEAST_ODDS_OF_A_START = np.log(100)
 _LEAST_GROWTH = np.log(1.25)  # of a spread
-_SETTLED = 0.05
 
 
 @dataclass(frozen=True)
 class Series:
-    """A run, or the average of all runs, in parts: (channels, level and spread, parts)."""
+    """A run, or the average of all runs. `blocks` hold each channel's sum and two moments, and
+    `values` its level and spread in parts: (channels, 2, parts)."""
 
     summary: Summary
     run: int | None
+    blocks: Blocks
     edges: Array
     values: Array
 
@@ -42,11 +47,10 @@ def events(groups: Sequence[Peaks]) -> Iterator[Finding]:
     for index, group in enumerate(every):
         others = [s for at, own in enumerate(every) if at != index for s in own]
         for series in group:
-            alike = [each for each in others if (each.run is None) == (series.run is None)]
-            found = likeliest_events(series.values.reshape(-1, series.values.shape[2]))
-            for at in np.flatnonzero(found.evidence > _LEAST_EVIDENCE + np.log(count / 2)).tolist():
-                if event := _event(series, alike, found, at):
-                    yield event
+            alike = [each.values for each in others if (each.run is None) == (series.run is None)]
+            yield from _starts(series, alike, _LEAST_ODDS_OF_A_START + np.log(count))
+            for channel in _suspects(series, alike) if series.run is not None else ():
+                yield from _steps(series, [own[channel] for own in alike], channel, _ALPHA / count)
 
 
 def _series(group: Peaks) -> Iterator[Series]:
@@ -61,19 +65,11 @@ def _series(group: Peaks) -> Iterator[Series]:
         for run in runs:
             yield from _in_parts(summary, int(run), blocks.of_run(run))
     if len(runs) > 1:
-        yield from _in_parts(summary, None, _aligned(blocks, min(run.rows for run in summary.runs)))
+        yield from _in_parts(summary, None, aligned(blocks, min(run.rows for run in summary.runs)))
 
 
 def _keys(blocks: Blocks, longest: Blocks) -> Array:
     return blocks.runs * (longest.rows + 1) + blocks.starts + blocks.counts
-
-
-def _aligned(blocks: Blocks, rows: int) -> Blocks:
-    """The sums over all runs of their first `rows`, by row."""
-    kept = blocks[blocks.starts < rows]
-    kept = kept[np.argsort(kept.starts, kind="stable")]
-    cells = kept.starts // kept.counts.max()
-    return kept.merged(np.flatnonzero(np.diff(cells, prepend=-1)))
 
 
 def _in_parts(summary: Summary, run: int | None, blocks: Blocks) -> Iterator[Series]:
@@ -81,50 +77,89 @@ def _in_parts(summary: Summary, run: int | None, blocks: Blocks) -> Iterator[Ser
     if count < _LEAST_PARTS:
         return
     parts = blocks.in_parts(count)
-    level, mean, square = parts.means.T
-    variance = np.maximum(square - mean**2, 0)
-    # The floor keeps a part that happens to be quiet from counting for much.
-    spread = np.log(variance + 0.1 * variance.mean(axis=1, keepdims=True) + 1e-6)
+    values = np.dstack([parts.means[..., :1], log_variance(parts.means[..., 1:])])
     end = min(each.rows for each in summary.runs) if run is None else summary.runs[run].rows
-    yield Series(summary, run, np.r_[0, parts.starts[1:], end], np.stack([level, spread], axis=1))
+    yield Series(summary, run, blocks, np.r_[0, parts.starts[1:], end], values.transpose(1, 2, 0))
 
 
-def _event(series: Series, others: Sequence[Series], found: Events, at: int) -> Finding | None:
-    """The event that was found, if it is sizeable and out of kind with all else."""
-    (channel, aspect), start, stop = divmod(at, 2), found.starts[at], found.stops[at]
-    values = series.values[channel, aspect]
-    theirs = [each.values[channel, aspect] for each in others]
-    usual = np.median(np.concatenate(theirs or [values]))
-    if stop == len(values) and abs(values[:start].mean() - usual) > abs(
-        values[start:].mean() - usual
-    ):
-        start, stop = 0, start  # of the two sides of a step, the one that is unlike the others
-    is_a_start = start == 0 and (found.decays[at] or stop <= 2)
-    inside, rest = values[start:stop], np.delete(values, np.s_[start:stop])
-    height = abs((inside[0] if is_a_start else inside.mean()) - np.median(rest))
-    # Every run may have such a start, so the others count only from where it ends.
-    swings = np.concatenate(
-        [abs(s - np.median(s)) for s in (rest, *(t[stop * is_a_start :] for t in theirs))]
+def _least_heights(series: Series) -> Array:
+    scale = series.summary.sample.scale
+    return np.column_stack([LEAST_SIZE * scale / 2, np.full(len(scale), _LEAST_GROWTH)])
+
+
+def _limit(usual: Sequence[Array]) -> Array:
+    """The height that is out of kind with the swings of these (..., parts)."""
+    swings = np.concatenate([abs(s - np.median(s, axis=-1, keepdims=True)) for s in usual], axis=-1)
+    return far_limit(np.sort(swings).T[-swings.shape[-1] // 3 :], 0, 1).T
+
+
+def _starts(series: Series, others: Sequence[Array], least_odds: float) -> Iterator[Finding]:
+    values = series.values
+    lasting = unsettled_parts(values.reshape(-1, values.shape[2]), least_odds).reshape(-1, 2)
+    for channel, aspect in np.argwhere(lasting).tolist():
+        own, stop = values[channel, aspect], lasting[channel, aspect]
+        height = abs(own[0] - np.median(own[stop:]))
+        # Every run may have such a start, so the others count only from where it ends.
+        limit = _limit([own[stop:], *(each[channel, aspect, stop:] for each in others)])
+        if height >= max(limit / max(1, stop / 2) ** 0.5, _least_heights(series)[channel, aspect]):
+            yield from transient(series.summary, series.run, channel, series.edges[stop])
+
+
+def _is_unseen(means: Array, others: Sequence[Array]) -> Array:
+    """Whether they lie outside the range of each of the others."""
+    ends = ((own.min(axis=-1, keepdims=True), own.max(axis=-1, keepdims=True)) for own in others)
+    return np.all([(means < low) | (high < means) for low, high in ends], axis=0)
+
+
+def _suspects(series: Series, others: Sequence[Array]) -> list[int]:
+    """The channels that are worth a search: some stretch comes near to being out of kind."""
+    values, least = series.values, _least_heights(series)
+    limit, centre = (_limit(others) if others else 0) + 1e-150, np.median(values, axis=2)
+    totals, scores = np.cumsum(np.dstack([0 * least, values]), axis=2), np.zeros_like(least)
+    for length in 2 ** np.arange(1, values.shape[2].bit_length() - 1):
+        means = (totals[..., length:] - totals[..., :-length]) / length
+        # The median may lie half way between the sides of a step.
+        heights = 2 * (abs(means - centre[..., None]) * _is_unseen(means, others)).max(2)
+        scores = np.maximum(scores, (heights > least) * heights * np.sqrt(length / 2) / limit)
+    order = np.argsort(-scores.max(axis=1))[:_MOST_CHANNELS_SEARCHED]
+    return order[scores.max(axis=1)[order] > 1].tolist()
+
+
+def _steps(
+    series: Series, others: Sequence[Array], channel: int, alpha: float
+) -> Iterator[Finding]:
+    """Of the regimes between a channel's steps, the one that is most unlike all else, if any is."""
+    run = series.summary.runs[series.run or 0]
+    own = series.blocks.values[:, [channel]]
+    tracks = level_and_spread(
+        series.blocks.holding(own[..., :1]), series.blocks.holding(own[..., 1:])
     )
-    limit = far_limit(np.sort(swings)[-len(swings) // 3 :], 0, 1)
-    scale = series.summary.sample.scale[channel]
-    least = _LEAST_GROWTH if aspect == SPREAD else _LEAST_SIZE * scale / 2
-    if height * max(1, len(inside) / 2) ** 0.5 < limit or height < least:
-        return None
-    if is_a_start:
-        return transient(series.summary, series.run, channel, series.edges[stop])
-    if series.run is None or any(own.min() <= inside.mean() <= own.max() for own in theirs):
-        return None
-    start, stop = (stop, len(values)) if start == 0 else (start, stop)  # a step is told in order
-    return _step(
-        series.summary, series.run, channel, aspect, series.edges[start], series.edges[stop]
-    )
+    min_rows = max(SHORTEST_REGIME, run.rows // _PARTS)
+    steps = Search(tracks, run.rows, min_rows, run.timeline.breaks, alpha).steps()
+    for aspect in {tracks.index(step.track) for step in steps}:
+        rows = [0, *(step.row for step in steps), run.rows]
+        values, theirs = series.values[channel, aspect], [each[aspect] for each in others]
+        edges = np.searchsorted((series.edges[1:] + series.edges[:-1]) / 2, rows)
+        usual = np.median(np.concatenate(theirs or [values]))
+        regimes = [values[start:stop] for start, stop in pairwise(edges)]
+        at = int(np.argmax([abs(each.mean() - usual) if each.size else -1 for each in regimes]))
+        inside, rest = regimes[at], np.delete(values, np.s_[edges[at] : edges[at + 1]])
+        if not rest.size or not _is_unseen(inside.mean(), theirs).all():
+            continue
+        limit = _limit([rest, *theirs]) / max(1, len(inside) / 2) ** 0.5
+        if abs(inside.mean() - np.median(rest)) >= max(
+            limit, _least_heights(series)[channel, aspect]
+        ):
+            start, stop = (
+                rows[at : at + 2] if at else (rows[1], run.rows)
+            )  # a step is told in order
+            yield from _step(series.summary, series.run or 0, channel, aspect, start, stop)
 
 
-def _step(summary: Summary, run: int, channel: int, aspect: int, *rows: int) -> Finding | None:
+def _step(summary: Summary, run: int, channel: int, aspect: int, *rows: int) -> Iterator[Finding]:
     (before, usual_scale), (after, scale) = _outside_and_inside(summary, run, channel, *rows)
     unit = usual_scale or scale or abs(after - before)
-    if abs(after - before) > _LEAST_SIZE * unit and (
+    if abs(after - before) > LEAST_SIZE * unit and (
         aspect == LEVEL or abs(after - before) > scale + unit
     ):
         kind, size = "step", abs(after - before) / unit
@@ -136,9 +171,9 @@ def _step(summary: Summary, run: int, channel: int, aspect: int, *rows: int) -> 
             abs(scale - usual_scale) / unit,
         )
     else:
-        return None
+        return
     where = place(summary, channel, run, *rows)
-    return Finding(
+    yield Finding(
         kind=kind, consequence=Consequence.DOUBT, **where, before=before, after=after, size=size
     )
 
@@ -160,30 +195,3 @@ def _outside_and_inside(
         centre, scale = robust_scale(values[:, None], of_a_constant=0)
         found.append((float(np.clip(values, *(centre + [-3, 3] * scale)).mean()), float(scale[0])))
     return found
-
-
-def transient(summary: Summary, run: int | None, channel: int, least: int) -> Finding | None:
-    """A start that is unlike the rest for at least `least` rows, in one run or in all."""
-    end = min(each.rows for each in summary.runs) if run is None else summary.runs[run].rows
-    blocks = _aligned(summary.totals, end) if run is None else summary.totals.of_run(run)
-    late = summary.sample.values[summary.sample.rows >= end // 2, channel]
-    if len(blocks) < 4 or not late.size:
-        return None
-    centre, scale = (float(each[0]) for each in robust_scale(late[:, None]))
-    middles = blocks.starts + np.diff(blocks.starts, append=end) / 2
-    height, rows = settling(middles, blocks.means[:, channel], _SETTLED * scale)
-    is_level = abs(height) > _LEAST_SIZE * scale
-    rows = int(min(ceil(max(least, rows) if is_level else 2 * least), end))
-    first = float(blocks.means[0, channel])
-    where = place(summary, channel, run or 0, 0, rows)
-    if run is None:
-        where.update(run=None, recording=None)
-    return Finding(
-        kind="transient",
-        consequence=Consequence.DOUBT,
-        **where,
-        before=first if is_level else None,
-        after=centre,
-        size=abs(first - centre) / scale,
-        count=rows,
-    )

@@ -76,8 +76,9 @@ def delays_for(times: Array, runs: Sequence[Recording]) -> tuple[int, ...]:
 
 def usual_decay_times(rows: Array, pieces: int) -> Array:
     """Measured piece by piece, since a step would pass for a long memory."""
-    parts = np.array_split(rows, np.clip(len(rows) // _SHORTEST_PIECE, 2, pieces))
-    return np.median([_decay_times(part) for part in parts], axis=0)
+    count = np.clip(len(rows) // _SHORTEST_PIECE, 2, pieces)
+    side_by_side = np.hstack(np.split(rows[: len(rows) // count * count], count))
+    return np.median(_decay_times(side_by_side).reshape(count, -1), axis=0)
 
 
 def _decay_times(rows: Array) -> Array:

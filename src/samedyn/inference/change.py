@@ -4,13 +4,15 @@ from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from samedyn.arguments import Array
 from samedyn.inference.memory import long_run_variance
+from samedyn.inference.step_odds import step_gains
 from samedyn.inference.tracks import Track, in_parts
 
 # Markov's inequality makes one over the odds a p-value. Simulated, it is this much too cautious.
-_CAUTION = 8.0
+_CAUTION = 6.0
 _OWN_NOISE = 3.5
 _NOISE_COSINES = 8
 _LEAST_PARTS = 4
@@ -18,7 +20,11 @@ _LOPSIDED = 6
 _MOST_BY_TREND = 0.6
 _LEAST_WORTH = 20
 _ORDINARY = 6  # median differences, which are 4 standard deviations
-_PLAUSIBLE_MISFIT = 9.0  # 7.35 holds 95% where the noise is known
+_PARTS_OF_A_REGIME = 6
+_EPISODE = 5  # median differences between neighbouring parts
+_LASTING = 5  # shortest regimes
+_SHARPER = 1.5
+PLAUSIBLE_MISFIT = 9.0  # 7.35 holds 95% where the noise is known
 
 
 @dataclass(frozen=True)
@@ -55,8 +61,12 @@ class Step:
 def along(step: Step, edges: Array) -> Array:
     """The means of parts, along the direction of the step."""
     (before, after), means = step.sides, step.track.means(edges, step.group)[:, 0]
-    direction = (after - before) / (means.var(axis=0) + means.var(axis=0).mean() / 2 + 1e-300)
+    direction = (after - before) * _weights(means)
     return means @ (direction / (np.abs(direction).max() + 1e-300))
+
+
+def _weights(means: Array) -> Array:
+    return 1 / (means.var(axis=0) + means.var(axis=0).mean() / 2 + 1e-300)
 
 
 def _fine_edges(step: Step) -> Array:
@@ -69,12 +79,11 @@ def located(step: Step) -> Step:
     """At the split of least squares, with all splits that fit nearly as well."""
     edges = _fine_edges(step)
     series = along(step, edges)
-    count, before = len(series), np.arange(1, len(series))
-    sums = np.cumsum(series - series.mean())[:-1]
-    gains = np.minimum(sums, 0) ** 2 * count / (before * (count - before))
+    count, centred = len(series), series - series.mean()
+    gains = step_gains(centred[None, :, None])[0] * (np.cumsum(centred)[:-1] < 0)  # of rises
     best = int(gains.argmax())
     noise = np.mean([_slow_noise(side) for side in np.split(series, [best + 1])])
-    near = np.flatnonzero(gains >= gains[best] - _PLAUSIBLE_MISFIT * noise)
+    near = np.flatnonzero(gains >= gains[best] - PLAUSIBLE_MISFIT * noise)
     rows, slack = step.track.blocks.starts[edges[1:-1]], step.track.window // 2
     slack += ceil((step.stop - step.start) / count) - 1
     low, high = int(rows[near[0]]) - slack, int(rows[near[-1]]) + slack
@@ -134,3 +143,35 @@ def is_ordinary(step: Step, rows: int, min_rows: int) -> bool:
         for length in (reach, max(min_rows // 2, step.track.window))
     )
     return bool(height < _ORDINARY * usual)
+
+
+def is_a_long_episode(step: Step, rows: int, min_rows: int) -> bool:
+    """Whether a brief side goes where the recording also goes in bursts, too brief to be regimes.
+
+    Among many bursts the longest is no regime, however quiet the rows around it.
+    """
+    if min(step.row - step.start, step.stop - step.row) >= _LASTING * min_rows:
+        return False
+    blocks = len(step.track.blocks)
+    parts = min(blocks, rows // max(min_rows // _PARTS_OF_A_REGIME, step.track.window))
+    series, reach = along(step, in_parts(0, blocks, parts)), ceil(min_rows * parts / rows)
+    windows = sliding_window_view(np.pad(series, reach, "reflect"), 2 * reach + 1)
+    height = np.diff(along(step, step.edges))[0]
+    least = max(height / 2, _EPISODE * np.median(np.abs(np.diff(series))))
+    is_out = np.abs(series - np.median(windows, axis=1)) > least
+    return bool(np.count_nonzero(is_out[1:] & ~is_out[:-1]) >= 2)
+
+
+def is_a_turn(step: Step) -> bool:
+    """Whether the features move as far within each side as across the step.
+
+    Features that come and go in turn make a steady drift look like a step along any one direction.
+    """
+    first, middle, last = step.edges
+    if step.track.is_single or min(middle - first, last - middle) < 2:
+        return False
+    edges = np.array([first, (first + middle) // 2, middle, (middle + last) // 2, last])
+    scatter = step.track.means(in_parts(first, last - first, min(16, last - first)), step.group)
+    moves = np.diff(step.track.means(edges, step.group)[:, 0], axis=0) ** 2
+    before, across, after = moves @ _weights(scatter[:, 0])
+    return bool(across < _SHARPER * (before + after) / 2)

@@ -10,22 +10,27 @@ from samedyn.arguments import Array
 from samedyn.inference.change import (
     Step,
     has_a_slow_side,
+    is_a_long_episode,
+    is_a_turn,
     is_between_steady_sides,
     is_ordinary,
     located,
 )
-from samedyn.inference.step_odds import step_odds
+from samedyn.inference.step_odds import step_gains, step_odds
 from samedyn.inference.tracks import Track, in_parts
 
+SHORTEST_REGIME = 4
 _PARTS, _PARTS_OF_VECTORS = 64, 256
 _COSINES_OF_VECTORS, _SCALES_OF_VECTORS = 24, 3
 _LEAST_COSINES = 8
+_WIDE_SWING = 3  # in variances
+_PLAIN_HEIGHT, _FAINTEST = 0.8, 2.3  # in deviations, and as a factor below that
 _MOST_TRIED = 6  # at each scale of each track
 
 
 @dataclass(frozen=True)
 class Search:
-    """The first of `tracks` is the level. `breaks` are the rows after gaps."""
+    """`tracks` begin with level and spread. `breaks` are the rows after gaps."""
 
     tracks: Sequence[Track]
     rows: int
@@ -85,6 +90,8 @@ class Search:
             tried = np.argsort(-_plain_step(series))[:_MOST_TRIED]
             odds, places = step_odds(series[tried], cosines, track.directions)
             odds -= np.log(len(series) * (scale + 1) * (scale + 2))
+            if track.scale is not None:
+                odds -= _doubt_of_faint(series[tried], places, track.scale[tried % track.groups])
             for at, own, place in zip(tried.tolist(), odds.tolist(), places, strict=True):
                 interval, group = divmod(at, track.groups)
                 begin, row, end = track.blocks.starts[edges[interval, [0, place, -1]] - [0, 0, 1]]
@@ -103,8 +110,23 @@ class Search:
         is_at_a_gap = any(step.low - step.track.window <= row <= step.high for row in self.breaks)
         if is_at_a_gap and has_a_slow_side(replace(step, start=start, stop=stop)):
             return False  # a slow wander jumps across a gap
-        return is_between_steady_sides(step, self.min_rows) and not is_ordinary(
-            step, self.rows, self.min_rows
+        return is_between_steady_sides(step, self.min_rows) and not (
+            is_a_turn(step)
+            or is_ordinary(step, self.rows, self.min_rows)
+            or is_a_long_episode(step, self.rows, self.min_rows)
+            or self._is_a_side_effect(step)
+        )
+
+    def _is_a_side_effect(self, step: Step) -> bool:
+        """A kernel saturates, so a wide swing of level or spread switches it like a step."""
+        if step.track.kind != "distribution":
+            return False
+        spread = replace(self.tracks[1], transform=None)
+        sums = spread.means(replace(step, track=spread).edges)
+        means, variances = sums[..., 0], sums[..., 1] - sums[..., 0] ** 2
+        return bool(
+            (variances.max(axis=0) > _WIDE_SWING * variances.min(axis=0)).any()
+            or (np.ptp(means, axis=0) ** 2 > _WIDE_SWING * variances.max(axis=0)).any()
         )
 
 
@@ -117,9 +139,17 @@ def _resolution(track: Track, blocks: int, rows: int) -> tuple[int, int]:
     return parts, parts - 1
 
 
+def _doubt_of_faint(series: Array, places: Array, scales: Array) -> Array:
+    """In log odds. Few signals are free of a wander that is far smaller than their noise."""
+    heights = [
+        abs(own[at:].mean() - own[:at].mean()) for own, at in zip(series, places, strict=True)
+    ]
+    return 3 * np.log(np.clip(_PLAIN_HEIGHT * scales / np.add(heights, 1e-150), 1, _FAINTEST))
+
+
 def _plain_step(series: Array) -> Array:
     """The largest share of each series' variance that one step explains."""
-    centred, parts = series - series.mean(axis=1, keepdims=True), series.shape[1]
-    sums, before = np.cumsum(centred, axis=1)[:, 1:-2], np.arange(2, parts - 1)
-    explained = np.einsum("npd,npd->np", sums, sums) * parts / (before * (parts - before))
-    return explained.max(axis=1) / (np.einsum("npd,npd->n", centred, centred) + 1e-300)
+    centred = series - series.mean(axis=1, keepdims=True)
+    return step_gains(centred)[:, 1:-1].max(axis=1) / (
+        np.einsum("npd,npd->n", centred, centred) + 1e-300
+    )

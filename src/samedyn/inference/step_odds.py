@@ -1,27 +1,64 @@
 """The odds that a series of vectors has a step, against noise of any plausible spectrum.
 
-As in `steps`, a step is told from slow noise by its cosines agreeing with one template. Here they
+A step has the spectrum of a random walk, so a noise model fitted without it swallows it. What
+sets it apart is that its cosines agree in sign with one template. So each shape of noise is
+weighed with and without each template, and the averages are compared: a Bayes factor. The cosines
 may be vectors, which vary in several directions of one spectrum.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from samedyn.arguments import Array
 from samedyn.inference.noise import dimension
 
+Shapes = Callable[[int], Array]
+
 _SIGNALS = np.array([1.5, 8, 60, 600], np.float32)  # a step's variance over that of its estimate
 _PLACES = 64
 _EDGE = 0.1
+_BEFORE_A_LINE, _LINE = 15, 5  # cosines, and times their median size
 _SHARE_OF_DIRECTIONS = 0.5  # the slowest swings vary in fewer directions than the others
 
 
 def step_odds(series: Array, cosines: int, most_directions: int = 1) -> tuple[Array, Array]:
     """For each of (series, parts, coordinates): the log Bayes factor, and the likeliest place."""
-    parts = series.shape[1]
-    waves, places, precision, prior, templates = _tables(parts, cosines)
+    odds, best = _odds(series, cosines, most_directions, _step_shapes)
+    return odds, _places(series.shape[1])[best]
+
+
+def start_odds(series: Array) -> tuple[Array, Array]:
+    """For each of (series, parts): the log Bayes factor, and the likeliest of `start_shapes`."""
+    return _odds(series[..., None], series.shape[1] - 1, 1, start_shapes)
+
+
+def step_gains(centred: Array) -> Array:
+    """Of (series, parts, coordinates): the squares that a step after each part would explain."""
+    parts, sums = centred.shape[1], np.cumsum(centred, axis=1)[:, :-1]
+    before = np.arange(1, parts)
+    return np.square(sums, out=sums).sum(axis=2) * (parts / (before * (parts - before)))
+
+
+def start_shapes(parts: int) -> Array:
+    """One or two parts apart from the rest, and decays that have settled by the middle."""
+    at = np.arange(parts)
+    return np.vstack([at < 1, at < 2, np.exp(-at / np.geomspace(0.3, parts / 8, 8)[:, None])])
+
+
+def _places(parts: int) -> Array:
+    edge = max(2, round(_EDGE * parts))
+    return np.arange(edge, parts - edge + 1, max(1, parts // _PLACES))
+
+
+def _step_shapes(parts: int) -> Array:
+    return np.arange(parts) >= _places(parts)[:, None]
+
+
+def _odds(series: Array, cosines: int, most_directions: int, shapes: Shapes) -> tuple[Array, Array]:
+    waves, precision, prior, templates = _tables(series.shape[1], cosines, shapes)
     modes, directions = _standardised(waves @ (series - series.mean(axis=1, keepdims=True)))
     directions = directions.clip(1, most_directions)
     misfit = (modes**2).sum(axis=2) @ precision.T + 1e-12
@@ -41,13 +78,15 @@ def step_odds(series: Array, cosines: int, most_directions: int = 1) -> tuple[Ar
     best = scores.max(axis=(1, 2, 3))
     scores -= best[:, None, None, None]
     odds = np.exp(scores.clip(min=-60, out=scores), out=scores).sum(axis=(1, 2)) / len(_SIGNALS)
-    return best + np.log(odds.mean(axis=1)), places[odds.argmax(axis=1)]
+    return best + np.log(odds.mean(axis=1)), odds.argmax(axis=1)
 
 
 def _standardised(modes: Array) -> tuple[Array, Array]:
     """(series, cosines, coordinates) of total power 1, and in how many directions each varies."""
     directions = np.ones(len(modes))
-    if modes.shape[2] > 1:
+    if modes.shape[2] == 1:
+        modes = _without_lines(modes[..., 0])[..., None]
+    else:
         power = (modes[:, 2:] ** 2).mean(axis=1, keepdims=True)
         modes = modes / np.sqrt(power + power.mean(axis=2, keepdims=True) / 2 + 1e-300)
         modes = np.swapaxes(np.linalg.qr(modes.swapaxes(1, 2), mode="r"), 1, 2)
@@ -57,24 +96,29 @@ def _standardised(modes: Array) -> tuple[Array, Array]:
     return (modes / size).astype(np.float32), directions
 
 
+def _without_lines(modes: Array) -> Array:
+    """A cycle would pass for a floor of noise, under which a slow wander looks like a step."""
+    if modes.shape[1] <= _BEFORE_A_LINE:
+        return modes
+    earlier = sliding_window_view(np.abs(modes[:, :-1]), _BEFORE_A_LINE, axis=1)
+    most = _LINE * np.sort(earlier, axis=2)[..., _BEFORE_A_LINE // 2]
+    return np.hstack([modes[:, :_BEFORE_A_LINE], np.clip(modes[:, _BEFORE_A_LINE:], -most, most)])
+
+
 @lru_cache(maxsize=128)
-def _tables(parts: int, cosines: int) -> tuple[Array, Array, Array, Array, Array]:
-    """Cosines; the places of steps; inverse spectra; their log prior; a unit template for each."""
+def _tables(parts: int, cosines: int, shapes: Shapes) -> tuple[Array, Array, Array, Array]:
+    """Cosines; inverse spectra; their log prior; a unit template for each."""
     orders = np.arange(1, cosines + 1)
     waves = np.cos(np.pi * np.outer(orders, np.arange(parts) + 0.5) / parts)
     frequency = 2 * parts / np.pi * np.sin(np.pi * orders / parts / 2)
-    shapes, prior = _shapes(frequency)
-    precision = 1 / shapes
-
-    edge = max(2, round(_EDGE * parts))
-    places = np.arange(edge, parts - edge + 1, max(1, parts // _PLACES))
-    steps = (np.arange(parts) >= places[:, None]) @ waves.T
+    spectra, prior = _spectra(frequency)
+    precision, steps = 1 / spectra, shapes(parts) @ waves.T
     templates = precision[:, None] * steps
     templates /= np.sqrt((templates * steps).sum(axis=2, keepdims=True))
-    return waves, places, precision, prior, templates.reshape(-1, cosines).astype(np.float32)
+    return waves, precision, prior, templates.reshape(-1, cosines).astype(np.float32)
 
 
-def _shapes(frequency: Array) -> tuple[Array, Array]:
+def _spectra(frequency: Array) -> tuple[Array, Array]:
     """Spectra, and their log prior."""
 
     def falling(corners: Sequence[float], order: int, floors: Sequence[float]) -> list[Array]:

@@ -9,6 +9,8 @@ import numpy as np
 from samedyn.arguments import Array
 from samedyn.engine.blocks import Blocks
 
+ROWS_OF_A_VARIANCE = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Track:
@@ -16,7 +18,7 @@ class Track:
 
     `window` is the number of rows that one feature sees, and `weight` the track's claim on alpha.
     `transform` is applied to the means of parts, and gives single numbers. Noise is
-    trusted to vary in no more than `directions` at once.
+    trusted to vary in no more than `directions` at once. `scale` is that of single rows.
     """
 
     kind: str
@@ -25,6 +27,7 @@ class Track:
     window: int = 1
     transform: Callable[[Array], Array] | None = None
     directions: int = 1
+    scale: Array | None = None
 
     @property
     def groups(self) -> int:
@@ -65,6 +68,14 @@ class Track:
         means = np.diff(sums[:, kept][edges], axis=-3) / np.diff(counts[edges])[..., None, None]
         means += self._origin[kept]
         return self.transform(means) if self.transform else means
+
+
+def level_and_spread(totals: Blocks, moments: Blocks, scale: Array | None = None) -> list[Track]:
+    """From sums of (channels, 1), and of (channels, 2): a bounded value and its square."""
+    return [
+        Track("level", totals, weight=9, scale=scale),
+        Track("spread", moments, 1, ROWS_OF_A_VARIANCE, log_variance),
+    ]
 
 
 def in_parts(firsts: Array | int, length: int, parts: int) -> Array:
