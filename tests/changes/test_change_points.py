@@ -29,7 +29,6 @@ def test_the_odds_of_a_step_equal_their_formula(rng):
     """With the scale integrated out, the cosines follow Student's law at no degrees of freedom."""
     series = rng.normal(size=20) + (np.arange(20) >= 12)
     waves, precision, prior, _ = step_odds._tables(20, 19, step_odds._step_shapes)
-    places = np.arange(2, 19)
 
     def density(covariance):
         return multivariate_t(shape=covariance, df=1e-9).pdf(waves @ series)
@@ -42,7 +41,7 @@ def test_the_odds_of_a_step_equal_their_formula(rng):
             np.exp(w) * density(np.diag(1 / p) + signal * np.outer(step, step) / (p @ step**2))
             for w, p in zip(prior, precision, strict=True)
         )
-        for step in (np.arange(20) >= places[:, None]) @ waves.T
+        for step in step_odds._step_shapes(20) @ waves.T
         for signal in step_odds._SIGNALS
     ]
     odds, _ = step_odds.step_odds(series[None, :, None], 19)
@@ -106,6 +105,14 @@ def test_any_number_of_changes_and_the_returns_among_them(rng):
     result = sd.change_points(levels(rng, [0, 3] * 8, [200] * 16, 0.1), rng=0)
     assert result.rows == pytest.approx(list(range(200, 3200, 200)), abs=4)
     assert [change.returns_to for change in result.changes] == [None, *range(14)]
+
+
+def test_a_change_may_take_a_while(rng):
+    def is_found(rng):
+        x = np.interp(np.arange(1100), [600, 640, 900, 950], [0, -8, -8, 0]) + rng.normal(size=1100)
+        return sd.change_points(x, dynamics=False, rng=0).rows == pytest.approx([620, 925], abs=20)
+
+    assert_at_least(outcomes(is_found, 20), 0.9)
 
 
 def test_min_rows_says_what_is_too_brief(rng):

@@ -132,8 +132,8 @@ def _to_the_row(step: Step, run: Recording) -> Step:
     misfit = 2 * np.cumsum((values - (before + after) / 2) * (after - before))[:-1]
     row = start + 1 + int(misfit.argmin())
     noise = long_run_variance(values - np.where(np.arange(start, stop) < row, before, after))
-    near = start + 1 + np.flatnonzero(misfit <= misfit.min() + PLAUSIBLE_MISFIT * noise)
-    if abs(near - row).max() < block / 2 and step.high - step.low <= 2 * block:
+    near = start + 1 + np.flatnonzero(misfit <= misfit.min() + PLAUSIBLE_MISFIT * noise.clip(0))
+    if abs(near - row).max() < block / 8 and step.high - step.low <= 2 * block:
         return replace(step, row=row, low=int(near[0]), high=int(near[-1]))
     return replace(step, row=row, low=min(step.low, row), high=max(step.high, row))
 

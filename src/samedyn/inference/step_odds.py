@@ -20,6 +20,7 @@ Shapes = Callable[[int], Array]
 _SIGNALS = np.array([1.5, 8, 60, 600], np.float32)  # a step's variance over that of its estimate
 _PLACES = 64
 _EDGE = 0.1
+_RAMPS = (1 / 16, 1 / 8)  # of the interval
 _BEFORE_A_LINE, _LINE = 15, 5  # cosines, and times their median size
 _SHARE_OF_DIRECTIONS = 0.5  # the slowest swings vary in fewer directions than the others
 
@@ -27,7 +28,7 @@ _SHARE_OF_DIRECTIONS = 0.5  # the slowest swings vary in fewer directions than t
 def step_odds(series: Array, cosines: int, most_directions: int = 1) -> tuple[Array, Array]:
     """For each of (series, parts, coordinates): the log Bayes factor, and the likeliest place."""
     odds, best = _odds(series, cosines, most_directions, _step_shapes)
-    return odds, _places(series.shape[1])[best]
+    return odds, _steps(series.shape[1])[0][best]
 
 
 def start_odds(series: Array) -> tuple[Array, Array]:
@@ -48,13 +49,23 @@ def start_shapes(parts: int) -> Array:
     return np.vstack([at < 1, at < 2, np.exp(-at / np.geomspace(0.3, parts / 8, 8)[:, None])])
 
 
-def _places(parts: int) -> Array:
-    edge = max(2, round(_EDGE * parts))
-    return np.arange(edge, parts - edge + 1, max(1, parts // _PLACES))
+@lru_cache(maxsize=128)
+def _steps(parts: int) -> Array:
+    """The place of each step, and how many parts it takes. Few machines change within a row."""
+    edge, stride = max(2, round(_EDGE * parts)), max(1, parts // _PLACES)
+    widths = [1, *(width for share in _RAMPS if (width := round(share * parts)) > 1)]
+    return np.transpose(
+        [
+            (place, width)
+            for width in widths
+            for place in range(edge, parts - edge + 1, max(stride, width // 2))
+        ]
+    )
 
 
 def _step_shapes(parts: int) -> Array:
-    return np.arange(parts) >= _places(parts)[:, None]
+    places, widths = _steps(parts)[..., None]
+    return np.clip((np.arange(parts) + 0.5 - places) / widths + 0.5, 0, 1)
 
 
 def _odds(series: Array, cosines: int, most_directions: int, shapes: Shapes) -> tuple[Array, Array]:
