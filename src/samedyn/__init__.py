@@ -31,10 +31,13 @@ if TYPE_CHECKING:
         joint_independence_test,
     )
     from samedyn.mixing.mixing_time import Mixing, mixing_time
+    from samedyn.monitor.monitor import Monitor
+    from samedyn.monitor.result import Alarm, Promise, Sensitivity, Update
     from samedyn.recording.recording import Recording
 
 __version__ = "0.1.0"
 __all__ = [
+    "Alarm",
     "Band",
     "Change",
     "ChangePoints",
@@ -46,10 +49,14 @@ __all__ = [
     "InputError",
     "Like",
     "Mixing",
+    "Monitor",
     "NotCharacteristicWarning",
+    "Promise",
     "Recording",
+    "Sensitivity",
     "Shift",
     "Significance",
+    "Update",
     "Verdict",
     "approximate_independence",
     "change_points",
@@ -97,6 +104,8 @@ _NAMES = {
     "learn.pairwise": ["distances"],
     "mixing.checks": ["Independence", "approximate_independence", "joint_independence_test"],
     "mixing.mixing_time": ["Mixing", "mixing_time"],
+    "monitor.monitor": ["Monitor"],
+    "monitor.result": ["Alarm", "Promise", "Sensitivity", "Update"],
     "recording.recording": ["Recording"],
 }
 

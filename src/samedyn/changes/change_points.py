@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from samedyn.arguments import Array, Seed, integer_seed, level, whole_number
+from samedyn.arguments import Array, Seed, integer_seed, level, switch, whole_number
 from samedyn.changes.features import spread_out_rows, tracks_of
 from samedyn.changes.regimes import burn_in, drifting, earlier_alike
 from samedyn.changes.result import Change, ChangePoints
@@ -49,8 +49,6 @@ def change_points(
       length and memory.
     """
     run, seed, alpha = _one_run(x), integer_seed(rng), level(alpha)
-    if not isinstance(dynamics, bool | np.bool_):
-        raise InputError(f"dynamics must be True or False here, not {dynamics!r}.")
     if min_rows is not None:
         min_rows = whole_number("min_rows", min_rows, SHORTEST_REGIME)
     is_moving = np.isnan(constant_values([run]))
@@ -61,7 +59,7 @@ def change_points(
         drifting=(),
         suggested_burn_in=None,
         alpha=alpha,
-        dynamics=bool(dynamics),
+        dynamics=switch("dynamics", dynamics),
         min_rows=min_rows or SHORTEST_REGIME,
         seed=seed,
         segments=(run,),

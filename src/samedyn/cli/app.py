@@ -5,7 +5,17 @@ from typing import Annotated
 import typer
 
 import samedyn
-from samedyn.cli import changes, classify, compare, distances, inspect, mixing, simulate
+from samedyn.cli import (
+    changes,
+    classify,
+    compare,
+    distances,
+    inspect,
+    learn,
+    mixing,
+    simulate,
+    watch,
+)
 from samedyn.cli.reading import with_shared_options
 
 app = typer.Typer(
@@ -18,6 +28,8 @@ app = typer.Typer(
 for command in (
     compare.compare,
     changes.changes,
+    learn.learn,
+    watch.watch,
     mixing.mixing,
     distances.distances,
     classify.classify,

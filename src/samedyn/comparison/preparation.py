@@ -73,7 +73,10 @@ def _overlaps(sides: Sequence[Sequence[Recording]]) -> list[str]:
     """Side B should share no rows with side A, or with what is called normal."""
     others = {run.name: run for side in (sides[0], *sides[2:]) for run in side}
     shared = [
-        run.name for run in sides[1] if run.name in others and _share_a_row(run, others[run.name])
+        run.name
+        for side in sides[1:2]
+        for run in side
+        if run.name in others and _share_a_row(run, others[run.name])
     ]
     return [f"Rows of {listing(shared)} are on both sides, which hides differences."] * bool(shared)
 

@@ -12,7 +12,7 @@ from samedyn.inference.step_odds import step_gains
 from samedyn.inference.tracks import Track, in_parts
 
 # Markov's inequality makes one over the odds a p-value. Simulated, it is this much too cautious.
-_CAUTION = 6.0
+_CAUTION = 8.0
 _OWN_NOISE = 3.5
 _NOISE_COSINES = 8
 _LEAST_PARTS = 4
@@ -76,7 +76,7 @@ def _fine_edges(step: Step) -> Array:
 
 
 def located(step: Step) -> Step:
-    """At the split of least squares, with all splits that fit nearly as well."""
+    """At the median, by likelihood, of the splits that fit nearly as well as the best."""
     edges = _fine_edges(step)
     series = along(step, edges)
     count, centred = len(series), series - series.mean()
@@ -84,6 +84,8 @@ def located(step: Step) -> Step:
     best = int(gains.argmax())
     noise = np.mean([_slow_noise(side) for side in np.split(series, [best + 1])])
     near = np.flatnonzero(gains >= gains[best] - PLAUSIBLE_MISFIT * noise)
+    likelihood = np.cumsum(np.exp((gains[near] - gains[best]) / (2 * noise + 1e-300)))
+    best = near[np.searchsorted(likelihood, likelihood[-1] / 2)]
     rows, slack = step.track.blocks.starts[edges[1:-1]], step.track.window // 2
     slack += ceil((step.stop - step.start) / count) - 1
     low, high = int(rows[near[0]]) - slack, int(rows[near[-1]]) + slack

@@ -73,7 +73,7 @@ class Track:
 def level_and_spread(totals: Blocks, moments: Blocks, scale: Array | None = None) -> list[Track]:
     """From sums of (channels, 1), and of (channels, 2): a bounded value and its square."""
     return [
-        Track("level", totals, weight=9, scale=scale),
+        Track("level", totals, weight=14, scale=scale),
         Track("spread", moments, 1, ROWS_OF_A_VARIANCE, log_variance),
     ]
 

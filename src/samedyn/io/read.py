@@ -78,19 +78,16 @@ def read_groups(source: Source, split_by: str | int, **options: Any) -> dict[str
     return _read(source, split_by=split_by, **options)
 
 
-def _read(
-    source: Source,
+def request_for(
     *,
     select: str | None = None,
     axes: str | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
     header: bool | None = None,
-    common: bool = False,
-    resample: bool = False,
     **options: Any,
-) -> dict[str, list[Recording]]:
-    request = Request(
+) -> Request:
+    return Request(
         select=select,
         axes=axes,
         delimiter=delimiter,
@@ -98,6 +95,12 @@ def _read(
         header=header,
         selection=Selection(**options),
     )
+
+
+def _read(
+    source: Source, *, common: bool = False, resample: bool = False, **options: Any
+) -> dict[str, list[Recording]]:
+    request = request_for(**options)
     groups: dict[str, list[Recording]] = {}
     for path in counted(files_of(source), "Reading"):
         for table in read_tables(path, request):

@@ -1,5 +1,6 @@
 """Results as pictures. Each takes Matplotlib axes `ax`, or makes them, and returns them."""
 
+from samedyn.plot.alarms import scores
 from samedyn.plot.collection import heat_map
 from samedyn.plot.recordings import channels, distance, distributions, spectra, traces
 from samedyn.plot.regimes import changes
@@ -14,6 +15,7 @@ __all__ = [
     "heat_map",
     "mixing",
     "null",
+    "scores",
     "spectra",
     "traces",
     "witness",

@@ -30,7 +30,7 @@ def assemble(table: Table, selection: Selection) -> dict[str, list[Recording]]:
     if table.stored is not None and (needs_all_rows or selection.missing == "split"):
         table = replace(table, columns=table.stored.columns(0, table.rows), stored=None)
     with PANDAS_LOCK:
-        table = _upright(table, selection.transpose)
+        table = upright(table, selection.transpose)
         if table.stored is not None:
             return {"": [_stored_recording(table, selection)]}
         return _sides(table, selection)
@@ -68,7 +68,7 @@ def _no_rows(table: Table, selection: Selection, count: int) -> InputError:
     return InputError(f"{table.name} has {count:,} data rows, and {selection.rows} selects none.")
 
 
-def _upright(table: Table, transpose: bool | None) -> Table:
+def upright(table: Table, transpose: bool | None) -> Table:
     if not table.rows:
         raise InputError(f"{table.name} has no rows of data.")
     if transpose and not table.is_upright:

@@ -12,7 +12,7 @@ from samedyn.phrases import listing
 from samedyn.recording.timeline import Stamps
 from samedyn.recording.times import Times
 
-_GAP_STEPS = 5.5
+GAP_STEPS = 5.5
 _MOST_GAPS = 0.05  # as a share of the steps; beyond it the steps are simply irregular
 _HOUR = 3600.0
 _REGISTERS = (2**16, 2**24, 2**32)
@@ -87,14 +87,14 @@ def _from_steps(steps: Array, after: Array, unit: float | None, column: str) -> 
             "runs alternate, see --split-by and --run-column."
         )
         # A coarse clock tells no step, but it still shows where the logger stopped.
-        is_gap = steps > _GAP_STEPS * np.median(steps[steps > 0] if steps.any() else 0)
+        is_gap = steps > GAP_STEPS * np.median(steps[steps > 0] if steps.any() else 0)
         is_gap &= np.count_nonzero(is_gap) <= _MOST_GAPS * np.count_nonzero(steps)
         return Clock(
             None, (np.flatnonzero(is_gap) + 1).tolist(), [shared, *_gap_note(after[is_gap])]
         )
     else:
         usual = np.median(steps[steps > 0])
-        is_gap = steps > _GAP_STEPS * usual
+        is_gap = steps > GAP_STEPS * usual
         if np.mean(is_gap) > _MOST_GAPS:
             uneven = f"The steps of {column} are irregular; rows are taken as evenly spaced."
             return Clock(notes=[uneven])
@@ -134,7 +134,7 @@ def _overflows(times: Times, steps: Array) -> Array:
     added, usual = np.zeros_like(steps), np.median(steps)
     size = next((size for size in _REGISTERS if times.values.max() < size), None)
     if size and not (times.values % 1).any():
-        added[(steps < 0) & (steps + size <= _GAP_STEPS * usual)] = size
+        added[(steps < 0) & (steps + size <= GAP_STEPS * usual)] = size
     return added
 
 
@@ -164,9 +164,9 @@ def read_counter(counts: Array, rows: Array, column: str) -> Clock:
     cycle = next((size for size in _COUNTER_CYCLES if top < size), np.inf)
     # Some count from 1, and so reach the cycle's length itself.
     cycle = top if top in _COUNTER_CYCLES and counts.min() == 1 else cycle
-    if top + _GAP_STEPS * usual >= cycle or top > 0.98 * cycle:
+    if top + GAP_STEPS * usual >= cycle or top > 0.98 * cycle:
         steps[steps < 0] += cycle
-    is_gap = (steps > _GAP_STEPS * usual) | (steps < -_GAP_STEPS * usual)
+    is_gap = (steps > GAP_STEPS * usual) | (steps < -GAP_STEPS * usual)
     if np.mean(is_gap) > _MOST_GAPS:
         return Clock()
     notes = []

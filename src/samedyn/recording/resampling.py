@@ -26,7 +26,7 @@ def reconcile_rates(
     differ = bool(steps) and max(steps) > (1 + _SAME_RATE) * min(steps)
     rates = listing(dict.fromkeys(f"{1 / step:.4g} Hz" for step in sorted(steps)))
     notes = []
-    if dynamics and len(steps) < len(runs):
+    if dynamics and len(steps) < len(runs) > 1:
         notes.append("Not every sampling rate is known; the rates are assumed to be equal.")
     if resample and len(steps) < len(runs):
         raise InputError(
@@ -54,11 +54,15 @@ def reconcile_rates(
 def require_rate(runs: Sequence[Recording], step: float | None) -> None:
     """That at which the dynamics were learnt, where both are known."""
     for run in runs:
-        if step and run.step and abs(run.step / step - 1) > _SAME_RATE:
-            raise InputError(
-                f"{run.name} is sampled at {1 / run.step:.4g} Hz, but the dynamics were learnt "
-                f"at {1 / step:.4g} Hz."
-            )
+        require_step(run.name, run.step, step)
+
+
+def require_step(name: str, own: float | None, step: float | None, error: float = 0) -> None:
+    if step and own and abs(own / step - 1) > _SAME_RATE + error:
+        raise InputError(
+            f"{name} is sampled at {1 / own:.4g} Hz, but the dynamics were learnt at "
+            f"{1 / step:.4g} Hz."
+        )
 
 
 def _at_one_rate(runs: Sequence[Recording], step: float, dynamics: bool) -> list[Recording]:

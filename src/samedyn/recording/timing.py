@@ -87,6 +87,11 @@ def _column_clock(table: Table, clock: list[int], cells: Mapping[int, Array], ro
     )
 
 
+def times_in(table: Table, clock: list[int]) -> Times:
+    """Of all rows, unchecked, and NaN where a cell is not understood."""
+    return _times(table, clock, [table.columns[index] for index in clock])
+
+
 def _times(table: Table, clock: list[int], columns: list[Array]) -> Times:
     index, column = clock[0], columns[0]
     name, stated = parsed(table.names[index]), table.unit(index).strip("()[]- ")

@@ -67,9 +67,14 @@ def rendered(template: str, **content: object) -> str:
         loader=PackageLoader("samedyn.report"),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=lambda value: printable(value) if isinstance(value, str) else value,
+        finalize=_printable,
     )
     return environment.get_template(template).render(version=samedyn.__version__, **content)
+
+
+def _printable(value: object) -> object:
+    """What a macro returns is markup already."""
+    return printable(value) if isinstance(value, str) and not hasattr(value, "__html__") else value
 
 
 def _spectra(result: Comparison, x: list[Recording], y: list[Recording], name: str) -> str | None:

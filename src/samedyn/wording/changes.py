@@ -8,7 +8,7 @@ from samedyn.phrases import channel_listing, listing
 from samedyn.recording.timeline import Time
 from samedyn.wording.bands import spectral_change
 from samedyn.wording.findings import change
-from samedyn.wording.units import span, subject
+from samedyn.wording.units import moment, subject
 
 _MOST_IN_A_REASON = 3
 _SURE = 0.01
@@ -52,10 +52,6 @@ def _in_words(found: Finding) -> str:
     if found.band:
         return f"in {subject(found.channel)}: {spectral_change(found, found.band)}"
     return change(found)
-
-
-def moment(row: int, time: Time | None) -> str:
-    return span((row, row + 1), None if time is None else (time, time))
 
 
 def reason(

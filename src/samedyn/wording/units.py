@@ -61,3 +61,7 @@ def span(rows: tuple[int, int], times: tuple[Time, Time] | None) -> str:
     if times:
         return "between {} and {} (rows {}:{})".format(*moments(*times), start, stop)
     return f"in rows {start}:{stop}"
+
+
+def moment(row: int, time: Time | None) -> str:
+    return span((row, row + 1), None if time is None else (time, time))

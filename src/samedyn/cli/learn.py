@@ -1,0 +1,49 @@
+"""`samedyn learn`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import samedyn as sd
+from samedyn.cli.reading import Force, Json, Matching, Reading, Seed, text_option
+
+
+def learn(
+    reference: Annotated[
+        list[str], Argument(help="Healthy recordings: files, folders or quoted patterns.")
+    ],
+    *,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE", help="Where to store the monitor.")
+    ],
+    false_alarm_every: Annotated[
+        str | None, text_option("Rows or a duration; by default ten references.", "40000|30d")
+    ] = None,
+    dynamics: Annotated[bool, Option(help="Also watch motion and spectra.")] = True,
+    reading: Reading,
+    matching: Matching,
+    force: Force = False,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Learn a healthy system, for samedyn watch."""
+    from samedyn.cli import terminal
+    from samedyn.io.sources import files_of
+    from samedyn.io.writing import require_writable
+    from samedyn.report.monitor import sensitivity_table
+
+    require_writable(output, files_of(reference), force)
+    with terminal.working():
+        runs = matching.apply(sd.read_runs(reference, **reading.options()), dynamics=False)
+        monitor = sd.Monitor(runs, false_alarm_every=false_alarm_every, dynamics=dynamics, rng=seed)
+        monitor.save(output)
+    if json:
+        terminal.print_json(monitor.promise.to_dict())
+        return
+    colour = "green" if monitor.promise.is_promised else "yellow"
+    terminal.print_headline("Learnt.", monitor.promise.reason, colour)
+    print()
+    terminal.print_table(sensitivity_table(monitor.promise))
+    print()
+    terminal.print_facts([("Stored", str(output))], monitor.promise.notes)

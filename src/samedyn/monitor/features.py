@@ -1,0 +1,145 @@
+"""The features that a monitor watches. A missing value makes those that need it NaN.
+
+They are apart from those of `compare`, which may improve, since a stored monitor may not move.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from samedyn.arguments import Array
+from samedyn.monitor.prediction import Predictor
+
+TICK = 4  # rows in the shortest block
+LEVEL, RELATION, MOTION, SPECTRUM, FREEZE = "level", "relation", "motion", "spectrum", "freeze"
+ALL_CHANNELS = -1
+BEND = 3.0  # scales, from which on a value is drawn in
+_FARTHEST, _FARTHEST_IN_A_SPECTRUM = 1e6, 30.0
+
+
+@dataclass(frozen=True)
+class Layout:
+    """For each feature: what it is of, its channel, and whether it is a spread."""
+
+    kinds: Array
+    channels: Array
+    is_spread: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """A drifting channel is predicted by its increments, times their `gain`."""
+
+    centre: Array
+    scale: Array
+    is_drifting: Array
+    gain: Array
+
+    def scaled(self, values: Array) -> Array:
+        return np.minimum(np.maximum((values - self.centre) / self.scale, -_FARTHEST), _FARTHEST)
+
+    def steadied(self, scaled: Array) -> Array:
+        """Of all rows but the first."""
+        return (scaled[1:] - self.is_drifting * scaled[:-1]) * self.gain
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """The level and spread of each channel and of each residual, and whether a channel stands."""
+
+    units: Units
+    predictor: Predictor
+    block = TICK
+
+    @property
+    def history(self) -> int:
+        return self.predictor.lags + 1
+
+    @cached_property
+    def layout(self) -> Layout:
+        count = len(self.units.centre)
+        kinds = [LEVEL, *[RELATION] * (count > 1), *[MOTION] * bool(self.predictor.lags)]
+        each = [(kind, channel) for kind in kinds for channel in range(count)]
+        pooled = [(kind, ALL_CHANNELS) for kind in kinds[1:] if count > 2]
+        every = [*each, *((FREEZE, channel) for channel in range(count)), *each, *pooled]
+        names, channels = map(np.array, zip(*every, strict=True))
+        return Layout(names, channels, np.arange(len(every)) >= len(each) + count)
+
+    @cached_property
+    def _is_unbounded(self) -> Array:
+        drifts = self.units.is_drifting
+        return np.append(np.ones_like(drifts), np.resize(drifts, self.predictor.weights.shape[1]))
+
+    def of_rows(self, values: Array, residuals: Array | None = None) -> Array:
+        """Of all but the first `history` rows."""
+        scaled, count = self.units.scaled(values), values.shape[1]
+        if residuals is None:
+            residuals = self.predictor.terms(self.units.steadied(scaled)) @ self.predictor.weights
+        signals = np.concatenate([scaled[self.history :], residuals], axis=1) / BEND
+        squares = signals * signals
+        room = 1 + squares
+        # A prediction fails by far in a state that the reference missed, which a few rows must
+        # not decide. But a step in a drifting channel is a single large increment.
+        levels = np.arcsinh(signals, out=signals / np.sqrt(room), where=self._is_unbounded)
+        squares /= room
+        stands = 1 - np.sign(np.abs(values[self.history :] - values[self.history - 1 : -1]))
+        parts = [levels, stands, squares]
+        if count > 2:
+            parts.append(
+                squares.reshape(len(squares), -1, count)[:, 1:] @ np.full(count, 1 / count)
+            )
+        return np.concatenate(parts, axis=1)
+
+    def of_blocks(self, values: Array, first: int, residuals: Array | None = None) -> Array:
+        """`values` hold the history, and then whole blocks from the one numbered `first`."""
+        rows = self.of_rows(values, residuals)
+        return (rows[0::4] + rows[1::4] + rows[2::4] + rows[3::4]) / TICK
+
+    def shaped(self, means: Array) -> Array:
+        """The cube root of a mean square is nearly Gaussian."""
+        return np.cbrt(means, out=means.copy(), where=self.layout.is_spread)
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """The cube root of each channel's power at each frequency, in one Hann window a block."""
+
+    units: Units
+    window: int
+
+    @property
+    def block(self) -> int:
+        return self.window // 2
+
+    @property
+    def history(self) -> int:
+        return self.window - 1
+
+    @cached_property
+    def layout(self) -> Layout:
+        channels = np.arange(len(self.units.centre)).repeat(self.block)
+        return Layout(np.full(len(channels), SPECTRUM), channels, np.zeros(len(channels), bool))
+
+    @cached_property
+    def _hann(self) -> Array:
+        return np.hanning(self.window + 1)[:-1] / np.sqrt(3 * self.window / 8)
+
+    def of_blocks(self, values: Array, first: int) -> Array:
+        count, scaled = (len(values) - self.history) // self.block, self.units.scaled(values)
+        # Windows begin unevenly, or they could meet a periodic signal at one phase for ever.
+        numbers = (first + np.arange(count)) % 65521
+        starts = self.block * np.arange(count) + numbers**2 * 40503 % 65521 % self.block
+        shape = len(scaled) - self.history, scaled.shape[1], self.window
+        windows = as_strided(scaled, shape, (*scaled.strides, scaled.strides[0]))[starts]
+        windows -= (windows @ self._hann / self._hann.sum())[..., None]
+        windows = np.clip(windows, -_FARTHEST_IN_A_SPECTRUM, _FARTHEST_IN_A_SPECTRUM, out=windows)
+        spectrum = np.fft.rfft(windows * self._hann)[..., 1:]
+        return np.cbrt(spectrum.real**2 + spectrum.imag**2).reshape(count, -1)
+
+    def shaped(self, means: Array) -> Array:
+        return means
+
+
+Source = Moments | Bins

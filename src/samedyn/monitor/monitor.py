@@ -1,0 +1,200 @@
+"""Is it still as it was?"""
+
+import os
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from samedyn.arguments import Array, Seed, integer_seed, switch
+from samedyn.engine.workers import single_threaded_blas
+from samedyn.monitor import storage
+from samedyn.monitor.episodes import Episodes
+from samedyn.monitor.explanation import explain
+from samedyn.monitor.features import TICK
+from samedyn.monitor.gaps import Gaps
+from samedyn.monitor.intake import batches, chunk_rows
+from samedyn.monitor.model import Model
+from samedyn.monitor.recent import NUMBER, Recent, time_in
+from samedyn.monitor.result import Alarm, Promise, Update
+from samedyn.monitor.scoring import Scores, Scoring
+from samedyn.wording import monitor as words
+
+_MOST_ALARMS_KEPT = 1000
+_MOST_NOTES = 100
+
+
+@dataclass
+class State:
+    """`score` is the latest. `bookmark` is where `samedyn watch` stands in its source."""
+
+    gaps: Gaps
+    recent: Recent
+    scoring: Scoring
+    episodes: Episodes
+    alarms: tuple[Alarm, ...] = ()
+    score: float = 0.0
+    bookmark: str = ""
+
+
+@dataclass(frozen=True)
+class _Stored:
+    model: Model
+    promise: Promise
+    state: State
+
+
+class Monitor:
+    """Learn a system while it is healthy, and be told when it is no longer the same.
+
+    - `reference`: one recording or several, in any form that `compare` takes. Differences between
+      them count as normal.
+    - `false_alarm_every`: a count of rows, or a duration such as "30d" or a `timedelta`. By
+      default ten times the reference.
+    - `dynamics`: also watch motion and spectra, besides level, spread, relations and freezes.
+
+    `promise` says what the reference can support. `alarms` holds the latest 1,000 `Alarm`s, and
+    `rows` counts the rows that were given.
+    """
+
+    def __init__(
+        self,
+        reference: Any,
+        *,
+        false_alarm_every: float | str | timedelta | None = None,
+        dynamics: bool = True,
+        rng: Seed = None,
+    ) -> None:
+        from samedyn.comparison.preparation import Preparation
+        from samedyn.monitor.learning import learn  # a monitor that is only loaded starts sooner
+
+        dynamics, seed = switch("dynamics", dynamics), integer_seed(rng)
+        [runs], notes = Preparation(dynamics=True).apply({"reference": reference})
+        with single_threaded_blas():
+            self._model, self.promise = learn(runs, false_alarm_every, dynamics, seed, notes)
+        self.reset()
+
+    def __repr__(self) -> str:
+        return f"<Monitor of {len(self.channels)} channel(s): {self._reason()}>"
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        return self._model.channels
+
+    @property
+    def alarms(self) -> tuple[Alarm, ...]:
+        return self._state.alarms
+
+    @property
+    def rows(self) -> int:
+        return self._state.gaps.rows
+
+    def reset(self) -> None:
+        """Forget the stream, and keep what was learnt."""
+        model, count = self._model, len(self.channels)
+        self._state = State(
+            Gaps.none(count),
+            Recent.empty(self._kept, count),
+            Scoring.blank(model),
+            Episodes.none(len(model.windows)),
+        )
+
+    def update(self, rows: Any) -> Update:
+        """Go on with one row or many: an array, a frame, a `Recording`, or a dict of one row.
+
+        Channels match by name, and other columns are ignored. NaN is a missing value.
+        """
+        before = self._count
+        parts = [(np.empty(0, bool), np.empty(0))]
+        notes: list[str] = []
+        found: dict[int, Alarm] = {}
+        for batch in batches(rows, self._model):
+            self._state.gaps.rows += batch.skipped
+            notes += batch.notes
+            for at in range(0, len(batch.rows), step := chunk_rows(self._model)):
+                own = batch.between(at, at + step)
+                scored, places, said = self._state.gaps.admit(own, self._model)
+                parts.append(self._score(scored, places, found))
+                notes += said * (len(notes) <= _MOST_NOTES)
+        alarmed, scores = (
+            parts[1] if len(parts) == 2 else map(np.concatenate, zip(*parts, strict=True))
+        )
+        return Update(
+            alarmed=alarmed,
+            scores=scores,
+            alarms=tuple(alarm for alarm in found.values() if alarm.number > before),
+            cleared=tuple(alarm for alarm in found.values() if alarm.cleared is not None),
+            notes=words.capped(notes, _MOST_NOTES),
+            reason=self._reason(),
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write what was learnt and the running state, whole or not at all."""
+        state = replace(self._state, recent=self._state.recent.trimmed(self._kept))
+        storage.write(Path(path), _Stored(self._model, self.promise, state))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Monitor":
+        """A monitor that goes on where the saved one stood."""
+        stored, monitor = storage.read(Path(path), _Stored), cls.__new__(cls)
+        monitor._model, monitor.promise, monitor._state = stored.model, stored.promise, stored.state
+        try:  # parts that do not fit together show now, and not in the midst of a watch
+            deepcopy(monitor).update(np.tile(stored.model.units.centre, (stored.model.reach, 1)))
+        except storage.DAMAGE:
+            raise storage.damaged(Path(path)) from None
+        return monitor
+
+    @property
+    def _kept(self) -> int:
+        return 2 * self._model.reach + 16 * TICK
+
+    @property
+    def _count(self) -> int:
+        return self.alarms[-1].number if self.alarms else 0
+
+    @property
+    def _is_open(self) -> bool:
+        return self._state.episodes.raised >= 0
+
+    def _reason(self) -> str:
+        if self._is_open:
+            return words.standing(self.alarms[-1].row, self.alarms[-1].time, self.alarms[-1].text)
+        return words.calm(self.rows, self._count)
+
+    def _score(
+        self, rows: Array, places: Array | None, found: dict[int, Alarm]
+    ) -> tuple[Array, Array]:
+        """Whether each given row is alarmed, and its score."""
+        state, model, start = self._state, self._model, self._state.recent.count
+        state.recent.add(rows, self._kept)
+        count = state.recent.count // TICK - start // TICK
+        is_open, largest = np.full(count + 1, self._is_open), np.full(count + 1, state.score)
+        if count:
+            scores = state.scoring.advance(model, state.recent)
+            for tick in state.episodes.turns(scores.largest, scores.first, model.spans):
+                is_open[tick - scores.first + 1 :] = self._is_open
+                alarm = self._raise(scores, tick) if self._is_open else self._clear(tick)
+                found[alarm.number] = alarm
+            largest[1:] = scores.largest.max(axis=1)
+            state.score = float(largest[-1])
+        ticks = (start % TICK + 1 + (np.arange(len(rows)) if places is None else places)) // TICK
+        return is_open[ticks], largest[ticks]
+
+    def _raise(self, scores: Scores, tick: int) -> Alarm:
+        state, model = self._state, self._model
+        counted = np.flatnonzero(tick - model.spans >= state.episodes.fresh).tolist()
+        signed = {at: scores.of_features(model, state.scoring, at, tick) for at in counted}
+        earliest = TICK * state.episodes.fresh
+        alarm = explain(model, state.recent, TICK * (tick + 1), signed, self._count + 1, earliest)
+        state.alarms = (*state.alarms[1 - _MOST_ALARMS_KEPT :], alarm)
+        return alarm
+
+    def _clear(self, tick: int) -> Alarm:
+        state = self._state
+        [row] = state.recent.between(TICK * (tick + 1) - 1, TICK * (tick + 1))
+        alarm = replace(state.alarms[-1], cleared=int(row[NUMBER]), cleared_time=time_in(row))
+        state.alarms = (*state.alarms[:-1], alarm)
+        return alarm

@@ -1,0 +1,80 @@
+"""A monitor's promise and alarms as lines, and a watch as a page."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from samedyn.monitor.result import Alarm, Promise
+from samedyn.monitor.trace import Trace
+from samedyn.phrases import rounded
+from samedyn.recording.timeline import Time
+from samedyn.wording.monitor import when
+
+
+def sensitivity_table(promise: Promise) -> list[list[str]]:
+    def size(step: float, deviation: float) -> str:
+        return f"{rounded(step)} ({rounded(step / deviation)} sd)" if deviation else "any"
+
+    header = ["channel", "step seen within 16 rows", "least step seen", "within rows"]
+    return [header] + [
+        [
+            own.channel,
+            size(own.sudden, own.deviation),
+            size(own.least, own.deviation),
+            f"{own.rows:,}",
+        ]
+        for own in promise.sensitivity
+    ]
+
+
+def raised(alarm: Alarm) -> str:
+    return (
+        f"{when(alarm.row, alarm.time)}: {alarm.text}. It probably began "
+        f"{when(alarm.began, alarm.began_time)}."
+    )
+
+
+def cleared(alarm: Alarm) -> str:
+    assert alarm.cleared is not None
+    return f"{when(alarm.cleared, alarm.cleared_time)}, after {alarm.cleared - alarm.row:,} rows."
+
+
+def alarm_table(alarms: Sequence[Alarm]) -> list[list[str]]:
+    def cell(row: int | None, time: Time | None) -> str:
+        return "stands" if row is None else when(row, time).removeprefix("at ")
+
+    return [["alarm", "began", "raised", "cleared", "what changed"]] + [
+        [
+            str(alarm.number),
+            cell(alarm.began, alarm.began_time),
+            cell(alarm.row, alarm.time),
+            cell(alarm.cleared, alarm.cleared_time),
+            alarm.text,
+        ]
+        for alarm in alarms
+    ]
+
+
+def render_watch(
+    promise: Promise,
+    alarms: Sequence[Alarm],
+    trace: Trace,
+    reason: str,
+    notes: Sequence[str],
+    command: str,
+) -> str:
+    from samedyn import plot
+    from samedyn.report.page import picture, rendered
+
+    (rows, scores), count = trace.points, len(alarms)
+    return rendered(
+        "watch.html",
+        result={"reason": reason},
+        headline=f"{count} alarm{'s' * (count > 1)}" if count else "No alarm",
+        kind="different" if count else "",
+        picture=picture(3, partial(plot.scores, scores, alarms, rows=rows)),
+        alarms=alarm_table(alarms),
+        promise=promise,
+        sensitivity=sensitivity_table(promise),
+        notes=notes,
+        command=command,
+    )
