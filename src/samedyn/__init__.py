@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from samedyn.comparison.result import Comparison, Verdict
     from samedyn.comparison.tolerance import Like, Shift
     from samedyn.embedding.embedding import Embedding
+    from samedyn.groups.compare_groups import compare_groups
+    from samedyn.groups.result import Difference, GroupComparison
     from samedyn.iid.functions import Coco, coco, hsic_witness, witness
     from samedyn.iid.hsic import dhsic, hsic
     from samedyn.iid.hsic_test import dhsic_test, hsic_test
@@ -43,8 +45,10 @@ __all__ = [
     "ChangePoints",
     "Coco",
     "Comparison",
+    "Difference",
     "Embedding",
     "Finding",
+    "GroupComparison",
     "Independence",
     "InputError",
     "Like",
@@ -62,6 +66,7 @@ __all__ = [
     "change_points",
     "coco",
     "compare",
+    "compare_groups",
     "dhsic",
     "dhsic_test",
     "distances",
@@ -94,6 +99,8 @@ _NAMES = {
     "comparison.result": ["Comparison", "Verdict"],
     "comparison.tolerance": ["Like", "Shift"],
     "embedding.embedding": ["Embedding"],
+    "groups.compare_groups": ["compare_groups"],
+    "groups.result": ["Difference", "GroupComparison"],
     "iid.functions": ["Coco", "coco", "hsic_witness", "witness"],
     "iid.hsic": ["dhsic", "hsic"],
     "iid.hsic_test": ["dhsic_test", "hsic_test"],

@@ -26,6 +26,7 @@ _MOST_RUNS_SEARCHED = 8
 _MOST_CHANNELS_SEARCHED = 64
 _ALPHA = 0.1  # for all runs and channels together; a step must also be out of kind
 _LEAST_ODDS_OF_A_START = np.log(100)
+_LENGTHS, _NEARLY = (2, 3, 4, 6, 9, 14, 21, 32), 0.7
 _LEAST_GROWTH = np.log(1.25)  # of a spread
 
 
@@ -114,15 +115,17 @@ def _is_unseen(means: Array, others: Sequence[Array]) -> Array:
 def _suspects(series: Series, others: Sequence[Array]) -> list[int]:
     """The channels that are worth a search: some stretch comes near to being out of kind."""
     values, least = series.values, _least_heights(series)
-    limit, centre = (_limit(others) if others else 0) + 1e-150, np.median(values, axis=2)
+    limit, parts = (_limit(others) if others else 0) + 1e-150, values.shape[2]
     totals, scores = np.cumsum(np.dstack([0 * least, values]), axis=2), np.zeros_like(least)
-    for length in 2 ** np.arange(1, values.shape[2].bit_length() - 1):
+    for length in (each for each in _LENGTHS if each <= parts / 2):
         means = (totals[..., length:] - totals[..., :-length]) / length
-        # The median may lie half way between the sides of a step.
-        heights = 2 * (abs(means - centre[..., None]) * _is_unseen(means, others)).max(2)
-        scores = np.maximum(scores, (heights > least) * heights * np.sqrt(length / 2) / limit)
+        apart = abs(means - totals[..., -1:] / parts) * parts / (parts - length)
+        heights = (apart * _is_unseen(means, others)).max(axis=2)
+        scores = np.maximum(
+            scores, (heights > _NEARLY * least) * heights * np.sqrt(length / 2) / limit
+        )
     order = np.argsort(-scores.max(axis=1))[:_MOST_CHANNELS_SEARCHED]
-    return order[scores.max(axis=1)[order] > 1].tolist()
+    return order[scores.max(axis=1)[order] > _NEARLY].tolist()
 
 
 def _steps(

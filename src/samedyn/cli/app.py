@@ -10,6 +10,7 @@ from samedyn.cli import (
     classify,
     compare,
     distances,
+    groups,
     inspect,
     learn,
     mixing,
@@ -27,6 +28,7 @@ app = typer.Typer(
 )
 for command in (
     compare.compare,
+    groups.groups,
     changes.changes,
     learn.learn,
     watch.watch,

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 import samedyn as sd
-from samedyn.cli.reading import Force, Json, Reading, Scheduler, Seed, text_option
+from samedyn.cli.reading import Force, Json, Reading, Report, Scheduler, Seed, text_option
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,7 +30,7 @@ def changes(
     plot: Annotated[
         Path | None, text_option("Draw the regimes, as .png, .svg or .pdf.", "FILE")
     ] = None,
-    report: Annotated[Path | None, text_option("Write a self-contained HTML page.", "FILE")] = None,
+    report: Report = None,
     force: Force = False,
     scheduler: Scheduler = None,
     seed: Seed = 0,
@@ -40,7 +40,7 @@ def changes(
     """Find when a recording changed, and what changed."""
     from samedyn.cli import sides, terminal
     from samedyn.io.sources import files_of
-    from samedyn.io.writing import require_page_path, require_writable, whole_file, write_csv
+    from samedyn.io.writing import require_page_path, require_writable, write_csv, write_page
     from samedyn.report.changes import headline, render_changes, settings, table
 
     inputs = files_of([source])
@@ -63,8 +63,7 @@ def changes(
             height = 2.2 * min(len(runs[0].channels), 6)
             save_picture(plot, (10, height), lambda figure: _draw(result, figure))
         if report:
-            with whole_file(report) as path:
-                path.write_text(render_changes(result, sides.command_line()), encoding="utf-8")
+            write_page(report, render_changes(result, sides.command_line()))
 
     if json:
         terminal.print_json(result.to_dict())

@@ -1,6 +1,5 @@
 """`samedyn compare`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -8,19 +7,22 @@ from typer import Argument, Option
 
 import samedyn as sd
 from samedyn.cli.reading import (
+    Alpha,
+    BurnIn,
+    CentreEach,
+    CheckVerdict,
     Delays,
     Dynamics,
     Force,
     Json,
     Reading,
+    Report,
+    ScaleEach,
     Scheduler,
     Seed,
     parse_delays,
     text_option,
 )
-
-_EXIT_CODES = {"different": 1, "inconclusive": 3}
-_COLOURS = {"different": "red", "inconclusive": "yellow", "equivalent": "green"}
 
 OnlyA = Annotated[str | None, text_option("For side A only.", "...")]
 OnlyB = Annotated[str | None, text_option("For side B only.", "...")]
@@ -49,18 +51,14 @@ def compare(
     paired: Annotated[
         bool, Option("--paired", help="The same subjects are on both sides.")
     ] = False,
-    alpha: Annotated[float, Option(help="The rate of false alarms to allow.")] = 0.05,
-    burn_in: Annotated[int, Option(min=0, help="Rows to drop from the start of each run.")] = 0,
+    alpha: Alpha = 0.05,
+    burn_in: BurnIn = 0,
     lag: Annotated[int | None, text_option("Thin at this lag.", "ROWS")] = None,
     bound: Annotated[
         bool, Option("--bound", help="Thin, and use the finite-sample bound.")
     ] = False,
-    centre_each: Annotated[
-        bool, Option("--centre-each", "--center-each", help="Take out each recording's own mean.")
-    ] = False,
-    scale_each: Annotated[
-        bool, Option("--scale-each", help="Divide each recording by its own deviation.")
-    ] = False,
+    centre_each: CentreEach = False,
+    scale_each: ScaleEach = False,
     common: Annotated[
         bool, Option("--common", help="Keep the channels that all files have.")
     ] = False,
@@ -80,14 +78,12 @@ def compare(
         str | None, text_option("The label column that splits one source into two sides.", "NAME")
     ] = None,
     labels: Annotated[str | None, text_option("The two labels to compare.", "A,B")] = None,
-    report: Annotated[Path | None, text_option("Write a self-contained HTML page.", "FILE")] = None,
+    report: Report = None,
     force: Force = False,
     scheduler: Scheduler = None,
     seed: Seed = 0,
     json: Json = False,
-    check: Annotated[
-        bool, Option("--check", help="Exit 1 for different and 3 for inconclusive.")
-    ] = False,
+    check: CheckVerdict = False,
 ) -> None:
     """Test whether A and B come from the same dynamical system.
 
@@ -97,8 +93,8 @@ def compare(
     from samedyn.comparison.compare import analyse
     from samedyn.comparison.options import Options
     from samedyn.io.sources import files_of
-    from samedyn.io.writing import require_page_path, whole_file
-    from samedyn.report.words import HEADLINES, facts
+    from samedyn.io.writing import require_page_path, write_page
+    from samedyn.report.words import facts
 
     if report:
         require_page_path(report, files_of([a, b or a, *(like or [])]), force)
@@ -137,21 +133,15 @@ def compare(
         if report:
             from samedyn.report.page import render_page
 
-            with whole_file(report) as path:
-                path.write_text(
-                    render_page(result, case.sides, names, sides.command_line()), encoding="utf-8"
-                )
+            write_page(report, render_page(result, case.sides, names, sides.command_line()))
 
     if json:
         terminal.print_json(result.to_dict())
     else:
-        terminal.print_headline(
-            f"{HEADLINES[result.verdict]}.", result.reason, _COLOURS.get(result.verdict, "")
-        )
-        print()
+        terminal.print_verdict(result.verdict, result.reason)
         terminal.print_facts([("A", names[0]), ("B", names[1]), *facts(result)], result.notes)
     if check:
-        raise typer.Exit(_EXIT_CODES.get(result.verdict, 0))
+        raise typer.Exit(terminal.EXIT_CODES.get(result.verdict, 0))
 
 
 def _tolerance(text: str | None, like: list[str] | None, options: dict[str, Any]) -> Any:

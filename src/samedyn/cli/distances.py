@@ -48,7 +48,7 @@ def distances(
     json: Json = False,
 ) -> None:
     """Measure all distances, form clusters, find the odd one out."""
-    from samedyn.cli import terminal
+    from samedyn.cli import sides, terminal
     from samedyn.comparison.preparation import reading_notes
     from samedyn.io.sources import files_of
     from samedyn.io.writing import require_writable, write_csv
@@ -68,7 +68,11 @@ def distances(
         if len(runs) < 2:
             raise sd.InputError("Distances need at least two recordings.")
         matrix = sd.distances(runs, dynamics=parse_delays(delays) or dynamics, lag=lag, rng=seed)
-    names, found, notes = short_names(runs), find_structure(matrix, clusters), reading_notes(runs)
+    names, found, notes = (
+        sides.short_names([run.name for run in runs]),
+        find_structure(matrix, clusters),
+        reading_notes(runs),
+    )
     if csv:
         write_csv(
             csv,
@@ -105,13 +109,6 @@ def distances(
     print()
     terminal.print_table(_table(names, matrix, found.clusters))
     terminal.print_facts([], notes)
-
-
-def short_names(runs: list[Any]) -> list[str]:
-    """Without the folder that all of them share."""
-    paths = [Path(run.name) for run in runs]
-    shared = next((p for p in paths[0].parents if all(q.is_relative_to(p) for q in paths)), None)
-    return [str(path.relative_to(shared) if shared else path) for path in paths]
 
 
 def _table(names: list[str], matrix: Any, clusters: Any) -> list[list[str]]:

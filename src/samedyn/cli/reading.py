@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import wraps
 from inspect import Parameter, signature
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -23,6 +24,18 @@ Dynamics = Annotated[bool, Option("--dynamics", help="Also compare how the syste
 Delays = Annotated[str | None, text_option("Compare dynamics at these delays, in rows.", "1,4,16")]
 Force = Annotated[bool, Option("--force", help="Replace output files that exist.")]
 Scheduler = Annotated[str | None, text_option("Spread the work over this Dask cluster.", "ADDRESS")]
+Alpha = Annotated[float, Option(help="The rate of false alarms to allow.")]
+BurnIn = Annotated[int, Option(min=0, help="Rows to drop from the start of each run.")]
+CentreEach = Annotated[
+    bool, Option("--centre-each", "--center-each", help="Take out each recording's own mean.")
+]
+ScaleEach = Annotated[
+    bool, Option("--scale-each", help="Divide each recording by its own deviation.")
+]
+Report = Annotated[Path | None, text_option("Write a self-contained HTML page.", "FILE")]
+CheckVerdict = Annotated[
+    bool, Option("--check", help="Exit 1 for different and 3 for inconclusive.")
+]
 Seed = Annotated[int, Option(min=0, help="The seed of every random choice.")]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from samedyn.errors import InputError
 from samedyn.io.read import read_groups, read_runs
+from samedyn.io.sources import explaining_failures, is_recording, natural_order
 from samedyn.io.streams import name_of
 from samedyn.phrases import listing
 from samedyn.recording import Recording
@@ -25,7 +26,8 @@ def by_source(
     if b is None and for_a == for_b:
         raise InputError(
             "Give a second source, or say how this one holds both sides: --split-by, --rows-a and "
-            "--rows-b, or --columns-a and --columns-b."
+            "--rows-b, or --columns-a and --columns-b. To ask whether its chains or runs agree, "
+            "use samedyn groups."
         )
     names = _described(a, for_a), _described(b or a, for_b)
     return names, read_runs(a, **for_a), read_runs(b or a, **for_b)
@@ -76,6 +78,47 @@ def pair_runs(x: Runs, y: Runs) -> tuple[Runs, Runs]:
             raise InputError(f"--paired found no partner of the same name for {listing(lonely)}.")
         return x, [y[right.index(name)] for name in left]
     return x, y
+
+
+def sub_folders(sources: list[str]) -> list[str]:
+    """Those of a single folder that holds nothing else."""
+    if len(sources) > 1 or not (folder := Path(sources[0])).is_dir():
+        return sources
+    with explaining_failures(folder):
+        entries = [each for each in folder.iterdir() if not each.name.startswith(".")]
+    inner = sorted((each for each in entries if each.is_dir()), key=natural_order)
+    return list(map(str, inner)) if inner and not any(map(is_recording, entries)) else sources
+
+
+def as_groups(sources: list[str], split_by: str | None, options: dict[str, Any]) -> dict[str, Runs]:
+    if split_by:
+        return read_groups(sources, split_by, **options)
+    if len(sources) > 1:
+        names, groups = sources, [read_runs(source, **options) for source in sources]
+    else:
+        groups = [[run] for run in read_runs(sources, **options)]
+        names = [run.name for [run] in groups]
+    if len(groups) < 2:
+        raise InputError(
+            f"{sources[0]} holds one run. Name more sources, or split it with --split-by or "
+            "--run-column."
+        )
+    if len(set(short := _parts(names) or short_names(names))) < len(short):
+        raise InputError(f"A source is named twice in {listing(names)}.")
+    return dict(zip(short, groups, strict=True))
+
+
+def _parts(names: list[str]) -> list[str]:
+    """Without the file that all are parts of, if there is one."""
+    files, _, parts = zip(*(name.rpartition(" [") for name in names), strict=True)
+    return [part.removesuffix("]") for part in parts] * (len(set(files)) == 1 and bool(files[0]))
+
+
+def short_names(names: list[str]) -> list[str]:
+    """Without the folder that all of them share."""
+    paths = [Path(name) for name in names]
+    shared = next((p for p in paths[0].parents if all(q.is_relative_to(p) for q in paths)), None)
+    return [str(path.relative_to(shared) if shared else path) for path in paths]
 
 
 def command_line() -> str:

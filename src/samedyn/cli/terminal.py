@@ -17,6 +17,8 @@ from samedyn.engine.cluster import connected
 from samedyn.phrases import printable
 from samedyn.progress import listener
 
+EXIT_CODES = {"different": 1, "inconclusive": 3}
+_COLOURS = {"different": "red", "inconclusive": "yellow", "equivalent": "green"}
 _QUIET_SECONDS = 0.7
 _LABEL_WIDTH = 10
 
@@ -31,6 +33,11 @@ def print_headline(headline: str, rest: str = "", colour: str = "") -> None:
         Console(highlight=False).print(line)
     else:
         print(line.plain, flush=True)
+
+
+def print_verdict(verdict: str, reason: str) -> None:
+    print_headline(f"{verdict.replace('_', ' ').capitalize()}.", reason, _COLOURS.get(verdict, ""))
+    print()
 
 
 def print_facts(facts: Iterable[tuple[str, str]], notes: Iterable[str] = ()) -> None:

@@ -44,7 +44,7 @@ def watch(
     from samedyn.cli.sides import command_line
     from samedyn.io.read import request_for
     from samedyn.io.sources import files_of
-    from samedyn.io.writing import require_page_path, require_writable, whole_file
+    from samedyn.io.writing import require_page_path, require_writable, write_page
     from samedyn.monitor.feed import Feed
     from samedyn.report.monitor import render_watch
 
@@ -71,8 +71,7 @@ def watch(
                 watching.notes,
                 command_line(),
             )
-            with whole_file(report) as path:
-                path.write_text(page, encoding="utf-8")
+            write_page(report, page)
     if not monitor.rows:
         raise sd.InputError(f"{source} has no rows to watch.")
     watching.say("end", "Done.", watching.reason, rows=monitor.rows, alarms=len(watching.alarms))

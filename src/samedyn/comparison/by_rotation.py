@@ -1,6 +1,7 @@
 """`method="rotation"`: each channel by the test that its pace allows, and all of them together."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -28,23 +29,27 @@ def by_rotation(case: Case) -> Outcome:
     if short := list(too_short(case.pair)):
         return Outcome(findings=short)
     pace, rotations = case.seen.pace, Rotations(draw_count(case.options.alpha), case.rng)
-    spectra = rotated_spectra(case, rotations)
-    evidence = [
-        rotated(case, rotations, ~pace.is_slow, spectra),
-        *([] if case.has_own_kernel else _gaps(case)),
-    ]
+    outcome = rotation_evidence(case, rotations, whole_runs=False)
     findings = [
         *slow_channels(case.pair, pace),
         *drifts(case.contrast(CHANNELS), case.names, ~pace.is_slow),
         *whole_periods(pace, case.names),
         *(finding for side in case.pair for finding in agreement_of_runs(side)),
     ]
-    return Outcome(
-        evidence, 1 / len(rotations), _distance(case, evidence), findings, bins=bin_pvalues(spectra)
-    )
+    return replace(outcome, distance=_distance(case, outcome.evidence), findings=findings)
 
 
-def rotated(case: Case, rotations: Rotations, tested: Array, spectra: Sequence[Bins]) -> Evidence:
+def rotation_evidence(case: Case, rotations: Rotations, whole_runs: bool) -> Outcome:
+    """Between `whole_runs` a slow channel is noise like any other, and needs no test of its own."""
+    spectra = rotated_spectra(case, rotations)
+    evidence = [
+        _rotated(case, rotations, ~case.seen.pace.is_slow | whole_runs, spectra),
+        *([] if case.has_own_kernel or whole_runs else _gaps(case)),
+    ]
+    return Outcome(evidence, 1 / len(rotations), bins=bin_pvalues(spectra))
+
+
+def _rotated(case: Case, rotations: Rotations, tested: Array, spectra: Sequence[Bins]) -> Evidence:
     """Of the kernels, the moments of the channels `tested` and the spectra, whichever is rarest."""
     joint = case.seen.reference.joint
     each, families = np.zeros((len(tested), len(rotations))), []
@@ -78,7 +83,7 @@ def _gaps(case: Case) -> list[Evidence]:
     ]
 
 
-def _distance(case: Case, evidence: list[Evidence]) -> Distance:
+def _distance(case: Case, evidence: Sequence[Evidence]) -> Distance:
     """On all channels. Those without a joint test may add nothing, unless proved to differ."""
     reference, alpha = case.seen.reference, case.options.alpha
     distance = contrast_distance(case.contrast(reference.for_distance), alpha, case.rng)

@@ -4,9 +4,9 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.checks.finding import Consequence, Finding
-from samedyn.comparison.by_rotation import rotated
+from samedyn.comparison.by_rotation import rotation_evidence
 from samedyn.comparison.case import Case, Outcome
-from samedyn.comparison.spectra import bin_pvalues, by_channel, permuted_spectra, rotated_spectra
+from samedyn.comparison.spectra import bin_pvalues, by_channel, permuted_spectra
 from samedyn.inference.calibration import adjusted, draw_count, pvalue_of, strongest, surprise
 from samedyn.inference.distance import estimate_distance, with_remainder
 from samedyn.inference.evidence import Evidence
@@ -61,8 +61,7 @@ def _guard(case: Case, means: Array, noises: list[Array]) -> float:
     if long <= 1.5 * short and not _is_lopsided(means, noises, len(case.pair[0].runs)):
         return 0.0
     rotations = Rotations(draw_count(case.options.alpha), case.rng)
-    every = np.ones(len(case.names), bool)
-    return rotated(case, rotations, every, rotated_spectra(case, rotations)).pvalue
+    return rotation_evidence(case, rotations, whole_runs=True).evidence[0].pvalue
 
 
 def _run_features(case: Case, name: str) -> tuple[Array, list[Array]]:

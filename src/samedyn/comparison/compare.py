@@ -14,15 +14,13 @@ from samedyn.comparison.conclusion import conclude
 from samedyn.comparison.limits import find_limits
 from samedyn.comparison.observation import Ruler
 from samedyn.comparison.options import Options
-from samedyn.comparison.preparation import Preparation, only_channels
+from samedyn.comparison.preparation import Preparation, without_idle_channels
 from samedyn.comparison.result import Comparison
 from samedyn.comparison.tolerance import Like, Shift
 from samedyn.embedding import Embedding
-from samedyn.engine.rows import constant_values
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.iid.significance import warn_if_blind
 from samedyn.kernels.algebraic import as_kernel
-from samedyn.phrases import listing
 
 _METHODS: dict[str, Method] = {"rotation": by_rotation, "runs": by_runs, "thinning": by_thinning}
 
@@ -97,14 +95,8 @@ def analyse(x: Any, y: Any, options: Options) -> tuple[Comparison, Case]:
 def _prepared(x: Any, y: Any, options: Options, ruler: Ruler) -> tuple[list[Any], list[str]]:
     """The runs of both sides, and of what is called normal, without idle channels."""
     given = options.embedding
-    preparation = Preparation(
-        options.burn_in,
-        options.centre_each,
-        options.scale_each,
-        options.common,
-        options.resample,
-        len(given.delays) > 1 if given else options.dynamics is not False,
-    )
+    has_dynamics = len(given.delays) > 1 if given else options.dynamics is not False
+    preparation = Preparation.of(options, has_dynamics)
     groups = {"x": x, "y": y}
     if isinstance(options.tolerance, Like):
         groups["like"] = options.tolerance.recordings
@@ -113,9 +105,5 @@ def _prepared(x: Any, y: Any, options: Options, ruler: Ruler) -> tuple[list[Any]
         given.require_same_rate([run for side in sides for run in side])
     if given or not ruler.allows_dropping_channels:
         return sides, notes
-    is_idle = constant_values(sides[0]) == constant_values(sides[1])
-    if is_idle.any() and not is_idle.all():
-        names = listing(np.array(sides[0][0].channels)[is_idle])
-        notes.append(f"Left out, because constant and equal on both sides: {names}.")
-        sides = only_channels(sides, np.flatnonzero(~is_idle).tolist())
-    return sides, notes
+    sides, idle = without_idle_channels(sides, judged=2)
+    return sides, notes + idle

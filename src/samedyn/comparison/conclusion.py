@@ -18,6 +18,7 @@ from samedyn.comparison.verdict import decide
 from samedyn.inference.aspects import compare_aspects
 from samedyn.inference.evidence import Evidence, together
 from samedyn.inference.yardsticks import between_halves, equivalent_shift
+from samedyn.summary.summary import Summary
 from samedyn.wording.findings import worded
 from samedyn.wording.verdicts import Account, other_side
 
@@ -71,7 +72,7 @@ def conclude(
         findings,
         {case.names[channel]: float(evidence.channels[channel]) for channel in order},
         measured,
-        _burn_in(case, findings),
+        suggested_burn_in(case.pair, findings, options.burn_in),
         leaves_baseline(weighed(baseline=True)),
     )
     return Comparison(
@@ -107,10 +108,7 @@ def _findings(
 ) -> list[Finding]:
     """All of them, worded: the largest change first, and notes last."""
     pair, seen = case.pair, case.seen
-    has_bands = {each.channel for each in found if each.band and each.pvalue}
-    found += _changes(case, evidence, differs, has_bands)
-    if evidence.pvalue <= case.options.alpha and not differs.any() and not has_bands:
-        found += relation(pair, seen.reference.joint | ~seen.pace.is_slow, evidence.pvalue)
+    found += _proved(case, evidence, differs, found)
     is_told = np.isin(case.names, [f.channel or "" for f in found if f.rows and f.kind != "wild"])
     # An event makes a channel look slow, and a longer recording would not help with that.
     found = [f for f in found if not (f.kind in ("slow", "drift") and _is_explained(f, found))]
@@ -124,6 +122,29 @@ def _findings(
     if evidence.pvalue > case.options.alpha and not seen.reference.has_dynamics:
         found += other_motion(pair, seen.stretches)
 
+    return [worded(finding, other_side(finding)) for finding in _by_weight(found)]
+
+
+def differences(case: Case, evidence: Evidence, bins: Sequence[Array]) -> list[Finding]:
+    """How the second side differs from the first, worded, the largest change first."""
+    alpha = case.options.alpha
+    found = find_bands(case.pair, bins, alpha)[1]
+    found += _proved(case, evidence, evidence.channels <= alpha, found)
+    return [worded(finding, case.pair[0].name) for finding in _by_weight(found)]
+
+
+def _proved(
+    case: Case, evidence: Evidence, differs: Array, found: Sequence[Finding]
+) -> list[Finding]:
+    """The changes in the channels that differ, or else in a relation."""
+    has_bands = {each.channel for each in found if each.band and each.pvalue}
+    if evidence.pvalue <= case.options.alpha and not differs.any() and not has_bands:
+        among = case.seen.reference.joint | ~case.seen.pace.is_slow
+        return list(relation(case.pair, among, evidence.pvalue))
+    return _changes(case, evidence, differs, has_bands)
+
+
+def _by_weight(found: Sequence[Finding]) -> list[Finding]:
     def weight(finding: Finding) -> tuple[object, ...]:
         """However far a slow channel has wandered, that is no change unless it is proved."""
         is_change = (
@@ -135,7 +156,7 @@ def _findings(
         return finding.consequence == Consequence.NOTE, not is_change, -size, finding.pvalue or 1
 
     slow = {each.channel for each in found if each.kind == "slow"}
-    return [worded(finding, other_side(finding)) for finding in sorted(found, key=weight)]
+    return sorted(found, key=weight)
 
 
 def _is_explained(pace: Finding, found: Sequence[Finding]) -> bool:
@@ -172,8 +193,10 @@ def _changes(
     ]
 
 
-def _burn_in(case: Case, findings: Sequence[Finding]) -> int | None:
+def suggested_burn_in(
+    summaries: Sequence[Summary], findings: Sequence[Finding], dropped: int
+) -> int | None:
     """Only one that leaves at least half of every run, counted from the start of the input."""
     rows = max((f.count or 0 for f in findings if f.kind == "transient"), default=0)
-    shortest = min(run.rows for side in case.pair for run in side.runs)
-    return case.options.burn_in + rows if 0 < rows <= shortest / 2 else None
+    shortest = min(run.rows for side in summaries for run in side.runs)
+    return dropped + rows if 0 < rows <= shortest / 2 else None

@@ -1,13 +1,14 @@
 """From two arguments to two lists of runs with the same channels, ready to be compared."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
 from samedyn.arguments import whole_number
-from samedyn.engine.rows import overview
+from samedyn.comparison.options import Options
+from samedyn.engine.rows import constant_values, overview
 from samedyn.errors import InputError
 from samedyn.phrases import listing
 from samedyn.recording import Recording
@@ -28,6 +29,11 @@ class Preparation:
     common: bool = False
     resample: bool = False
     dynamics: bool = False
+
+    @classmethod
+    def of(cls, options: Options, dynamics: bool) -> "Preparation":
+        shared = (each.name for each in fields(cls) if each.name != "dynamics")
+        return cls(**{name: getattr(options, name) for name in shared}, dynamics=dynamics)
 
     def apply(
         self, groups: dict[str, Any], wanted: Sequence[str] | None = None
@@ -110,7 +116,20 @@ def reading_notes(runs: Sequence[Recording]) -> list[str]:
     )
 
 
-def only_channels(
-    sides: Sequence[Sequence[Recording]], kept: Sequence[int]
-) -> list[list[Recording]]:
-    return [[with_channels(run, kept) for run in side] for side in sides]
+def without_idle_channels(
+    sides: list[list[Recording]], judged: int | None = None
+) -> tuple[list[list[Recording]], list[str]]:
+    """Those that are constant and equal in the first `judged` sides, unless all are."""
+    values = constant_values(sides[0])
+    for side in sides[1:judged] if np.isfinite(values).any() else ():
+        values = np.where(values == constant_values(side), values, np.nan)
+    is_idle = np.isfinite(values)
+    if is_idle.all() or not is_idle.any():
+        return sides, []
+    names, kept = (
+        listing(np.array(sides[0][0].channels)[is_idle]),
+        np.flatnonzero(~is_idle).tolist(),
+    )
+    where = "on both sides" if len(sides[:judged]) == 2 else "in all groups"
+    note = f"Left out, because constant and equal {where}: {names}."
+    return [[with_channels(run, kept) for run in side] for side in sides], [note]

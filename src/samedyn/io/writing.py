@@ -72,6 +72,11 @@ def _explaining_failures(path: Path) -> Iterator[None]:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
 
 
+def write_page(path: Path, page: str) -> None:
+    with whole_file(path) as temporary:
+        temporary.write_text(page, encoding="utf-8")
+
+
 def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
     with whole_file(path) as temporary, temporary.open("w", newline="", encoding="utf-8") as stream:
         csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, row) for row in rows)

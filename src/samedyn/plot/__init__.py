@@ -2,6 +2,7 @@
 
 from samedyn.plot.alarms import scores
 from samedyn.plot.collection import heat_map
+from samedyn.plot.groups import group_map, group_ranges
 from samedyn.plot.recordings import channels, distance, distributions, spectra, traces
 from samedyn.plot.regimes import changes
 from samedyn.plot.toolbox import coco, mixing, null, witness
@@ -12,6 +13,8 @@ __all__ = [
     "coco",
     "distance",
     "distributions",
+    "group_map",
+    "group_ranges",
     "heat_map",
     "mixing",
     "null",

@@ -45,10 +45,10 @@ def what_changed(
     own = [each for each in sure if each.channel == sure[0].channel]
     # A large change of level or spread says it all; a small one may be a side effect.
     told = own[: 1 if (own[0].size or 0) > _SAYS_IT_ALL else 2]
-    return own[0].channel, "; ".join(map(_in_words, told))
+    return own[0].channel, "; ".join(map(in_words, told))
 
 
-def _in_words(found: Finding) -> str:
+def in_words(found: Finding) -> str:
     if found.band:
         return f"in {subject(found.channel)}: {spectral_change(found, found.band)}"
     return change(found)

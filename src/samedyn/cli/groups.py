@@ -1,0 +1,102 @@
+"""`samedyn groups`."""
+
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from samedyn.cli.reading import (
+    Alpha,
+    BurnIn,
+    CentreEach,
+    CheckVerdict,
+    Delays,
+    Dynamics,
+    Force,
+    Json,
+    Matching,
+    Reading,
+    Report,
+    ScaleEach,
+    Scheduler,
+    Seed,
+    parse_delays,
+    text_option,
+)
+
+_MOST_PAIRS_PRINTED = 15
+
+
+def groups(
+    sources: Annotated[
+        list[str],
+        Argument(help="A file, folder or quoted pattern for each group, or one that holds all."),
+    ],
+    *,
+    dynamics: Dynamics = False,
+    delays: Delays = None,
+    paired: Annotated[
+        bool, Option("--paired", help="The same subjects are in every group.")
+    ] = False,
+    alpha: Alpha = 0.05,
+    burn_in: BurnIn = 0,
+    centre_each: CentreEach = False,
+    scale_each: ScaleEach = False,
+    matching: Matching,
+    reading: Reading,
+    split_by: Annotated[
+        str | None, text_option("The label column that splits a table into groups.", "NAME")
+    ] = None,
+    report: Report = None,
+    force: Force = False,
+    scheduler: Scheduler = None,
+    seed: Seed = 0,
+    json: Json = False,
+    check: CheckVerdict = False,
+) -> None:
+    """Test whether several groups agree, and name those that do not.
+
+    A single source is split: into its sub-folders, or else into its files, chains or runs.
+    """
+    from samedyn.cli import sides, terminal
+    from samedyn.comparison.options import Options
+    from samedyn.groups.compare_groups import analyse_groups
+    from samedyn.io.sources import files_of
+    from samedyn.io.writing import require_page_path, write_page
+    from samedyn.report.groups import group_facts, pair_table, render_groups
+
+    sources = sides.sub_folders(sources)
+    if report:
+        require_page_path(report, files_of(sources), force)
+    with terminal.working(scheduler):
+        named = sides.as_groups(sources, split_by, reading.options())
+        if paired:
+            first = next(iter(named.values()))
+            named = {name: sides.pair_runs(first, runs)[1] for name, runs in named.items()}
+        options = Options(
+            dynamics=parse_delays(delays) or dynamics,
+            paired=paired,
+            alpha=alpha,
+            burn_in=burn_in,
+            centre_each=centre_each,
+            scale_each=scale_each,
+            common=matching.common,
+            resample=matching.resample,
+            rng=seed,
+        )
+        result, prepared = analyse_groups(named, options)
+        if report:
+            write_page(report, render_groups(result, prepared, sides.command_line()))
+
+    if json:
+        terminal.print_json(result.to_dict())
+    else:
+        terminal.print_verdict(result.verdict, result.reason)
+        if result.pairs and len(result.names) > 2:
+            terminal.print_table(pair_table(result)[: 1 + _MOST_PAIRS_PRINTED])
+            if (more := len(result.pairs) - _MOST_PAIRS_PRINTED) > 0:
+                print(f"and {more} more pair(s); see --json or --report")
+            print()
+        terminal.print_facts(group_facts(result), result.notes)
+    if check:
+        raise typer.Exit(terminal.EXIT_CODES.get(result.verdict, 0))

@@ -1,0 +1,210 @@
+"""Which of these is unlike the rest?"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from samedyn.arguments import Seed, integer_seed, whole_number
+from samedyn.checks.finding import Consequence, Finding
+from samedyn.checks.pace import LEAST_ROWS
+from samedyn.comparison.compare import analyse
+from samedyn.comparison.conclusion import differences, suggested_burn_in
+from samedyn.comparison.observation import Ruler
+from samedyn.comparison.options import Options
+from samedyn.comparison.preparation import Preparation, without_idle_channels
+from samedyn.comparison.result import Verdict
+from samedyn.comparison.verdict import decide
+from samedyn.engine.workers import single_threaded_blas
+from samedyn.errors import InputError
+from samedyn.groups.doubts import doubts_of
+from samedyn.groups.field import Field, Trial
+from samedyn.groups.result import Difference, GroupComparison
+from samedyn.groups.sorting import MOST_PAIRS, Sorting, differing_pairs, sort
+from samedyn.inference.calibration import draw_count
+from samedyn.inference.evidence import Evidence
+from samedyn.recording import Recording
+from samedyn.recording.runs import as_runs
+from samedyn.wording import groups as words
+
+MOST_GROUPS = 500
+_SHORTER, _LONG_ENOUGH = 20, 200  # so short a group would set the delays and spectra of all
+_MOST_DESCRIBED = 12
+
+Groups = dict[str, Sequence[Recording]]
+
+
+def compare_groups(
+    groups: Any,
+    *,
+    dynamics: bool | Sequence[int] = False,
+    paired: bool = False,
+    alpha: float = 0.05,
+    burn_in: int = 0,
+    centre_each: bool = False,
+    scale_each: bool = False,
+    common: bool = False,
+    resample: bool = False,
+    rng: Seed = None,
+) -> GroupComparison:
+    """Test whether all `groups` come from one system, and say which do not.
+
+    `groups` is a mapping from names to sides as `compare` takes them, or a list of sides, which
+    are named "0", "1" and so on. An array of shape (runs, time, channels), or an xarray object with
+    chains, has one run in each group. With `paired`, run i of every group is the same subject. The
+    other options are those of `compare`, and two groups give its verdict.
+    """
+    options = {name: value for name, value in locals().items() if name != "groups"}
+    return analyse_groups(groups, Options(**options))[0]
+
+
+def analyse_groups(groups: Any, options: Options) -> tuple[GroupComparison, Groups]:
+    """`compare_groups`, keeping the prepared groups for pictures."""
+    options = replace(options, rng=(seed := integer_seed(options.rng)))
+    given = _named(groups)
+    short = _too_short(given, whole_number("burn_in", options.burn_in, 0)) if len(given) > 2 else {}
+    kept = {name: runs for name, runs in given.items() if name not in short}
+    blank = GroupComparison(
+        verdict=Verdict.INCONCLUSIVE,
+        reason=words.too_few(),
+        pvalue=1.0,
+        names=tuple(kept),
+        rows=tuple(sum(len(run) - options.burn_in for run in runs) for runs in kept.values()),
+        runs=tuple(map(len, kept.values())),
+        too_short=tuple(short),
+        notes=tuple(words.left_out(short)),
+        question="distribution" if options.dynamics is False else "dynamics",
+        alpha=float(options.alpha),
+        seed=seed,
+    )
+    if len(kept) < 2:
+        return blank, kept
+    if len(kept) == 2:
+        return _of_two(blank, kept, options)
+    sides, notes = Preparation.of(options, options.dynamics is not False).apply(kept)
+    sides, idle = without_idle_channels(sides)
+    kept, fewest = dict(zip(kept, sides, strict=True)), min(map(len, sides))
+    whole_runs = all(options.method_for(fewest, len(side)) == "runs" for side in sides)
+    with single_threaded_blas():
+        rng = np.random.default_rng(seed)
+        field = Field(
+            Ruler(options.dynamics).observe(kept, whole_runs, rng), options, rng, whole_runs
+        )
+        return _concluded(replace(blank, notes=(*blank.notes, *notes, *idle)), field), kept
+
+
+def _named(groups: Any) -> Groups:
+    if isinstance(groups, Mapping) and not hasattr(groups, "coords"):
+        named = {str(name): as_runs(side, str(name)) for name, side in groups.items()}
+        if len(named) < len(groups):
+            raise InputError("Two groups have the same name.")
+    elif isinstance(groups, list | tuple) and not any(map(np.isscalar, groups[:1])):
+        sides = enumerate(groups[: MOST_GROUPS + 1])
+        named = {str(at): as_runs(side, f"groups[{at}]") for at, side in sides}
+    else:
+        named = {str(at): [run] for at, run in enumerate(as_runs(groups, "groups"))}
+    if not 2 <= len(named) <= MOST_GROUPS:
+        raise InputError(
+            f"It takes from 2 to {MOST_GROUPS} groups, as a mapping or a list of sides; there "
+            f"{'is one' if len(named) == 1 else 'are more' if named else 'are none'}."
+        )
+    return dict(named)
+
+
+def _too_short(groups: Groups, burn_in: int) -> dict[str, int]:
+    rows = {name: sum(max(0, len(run) - burn_in) for run in runs) for name, runs in groups.items()}
+    least = np.clip(np.median(list(rows.values())) / _SHORTER, LEAST_ROWS, _LONG_ENOUGH)
+    return {name: count for name, count in rows.items() if count < least}
+
+
+def _of_two(
+    blank: GroupComparison, groups: Groups, options: Options
+) -> tuple[GroupComparison, Groups]:
+    (first, x), (second, y) = groups.items()
+    result, case = analyse(x, y, options)
+    channels = tuple(name for name, p in result.channel_pvalues.items() if p <= result.alpha)
+    text = words.of_two(first, second, result.findings[0].text if result.findings else "")
+    pair = Difference(
+        first=first,
+        second=second,
+        pvalue=result.pvalue,
+        channels=channels,
+        text=text,
+        findings=result.findings,
+    )
+    distance = result.distance or 0.0
+    return replace(
+        blank,
+        verdict=result.verdict,
+        reason=words.of_two(first, second, result.reason),
+        pvalue=result.pvalue,
+        pairs=(pair,) * (result.verdict == Verdict.DIFFERENT),
+        distances=((0.0, distance), (distance, 0.0)) * (result.distance is not None),
+        findings=result.findings,
+        notes=(*blank.notes, *result.notes),
+        suggested_burn_in=result.suggested_burn_in,
+    ), dict(zip(groups, case.sides, strict=True))
+
+
+def _concluded(blank: GroupComparison, field: Field) -> GroupComparison:
+    sorting, names = sort(field), blank.names
+    is_rejected, pvalue = sorting.pvalue <= blank.alpha, _floored(sorting.pvalue, blank.alpha)
+    looked_at = sorting.odd[:_MOST_DESCRIBED] if sorting.odd else range(len(names))
+    findings = doubts_of(field, looked_at)
+    camps = [[names[at] for at in camp] for camp in sorting.camps] * (
+        is_rejected and not sorting.odd
+    )
+    apart = _apart(field, sorting)
+    pairs = sorted(differing_pairs(field, sorting.camps), key=lambda each: each[0])
+    across = (len(names) ** 2 - sum(len(camp) ** 2 for camp in sorting.camps)) // 2
+    burn_in = suggested_burn_in(field.seen.summaries, findings, field.options.burn_in)
+    verdict = decide(is_rejected, findings)
+    account = words.Account(verdict, pvalue, blank.question, len(names), findings, burn_in)
+    odd = tuple(names[at] for at in sorting.odd)
+    return replace(
+        blank,
+        verdict=verdict,
+        reason=account.reason(odd, camps, [each.text for each in apart]),
+        pvalue=pvalue,
+        odd=odd,
+        camps=tuple(map(tuple, camps)),
+        differences=tuple(apart),
+        pairs=tuple(_described(trial, own, names[trial.first[0]]) for own, trial in pairs),
+        distances=tuple(map(tuple, field.distances().tolist())),
+        findings=tuple(findings),
+        notes=(*blank.notes, *account.notes, *words.untested_pairs(across, MOST_PAIRS)),
+        suggested_burn_in=burn_in,
+    )
+
+
+def _floored(pvalue: float, alpha: float) -> float:
+    """As in `compare`: beyond the draws, an extrapolated p-value says no more."""
+    return max(pvalue, 1 / (draw_count(alpha) + 1))
+
+
+def _apart(field: Field, sorting: Sorting) -> list[Difference]:
+    """Each odd group against the majority, or the second camp against the first."""
+    main, count = sorting.camps[0], len(field.seen.summaries)
+    sides = [[at] for at in sorting.odd[:_MOST_DESCRIBED]]
+    sides = sides or sorting.camps[1:] * (len(sorting.camps) == 2)
+    trials = (field.test(main, side, field.options.alpha / count) for side in sides)
+    found = [(min(1, count * trial.evidence.pvalue), trial) for trial in trials]
+    return [_described(trial, pvalue, None) for pvalue, trial in found]
+
+
+def _described(trial: Trial, pvalue: float, first: str | None) -> Difference:
+    """What differs is named at alpha, since that something does has been shown."""
+    case, own = trial.case, trial.evidence
+    evidence = Evidence(min(own.pvalue, case.options.alpha), own.channels)
+    found: list[Finding] = differences(case, evidence, trial.bins)
+    found = [each for each in found if each.consequence == Consequence.EVIDENCE]
+    channels = [name for each in found for name in (each.channel, each.partner) if name]
+    return Difference(
+        first=first,
+        second=case.pair[1].name,
+        pvalue=_floored(pvalue, case.options.alpha),
+        channels=tuple(dict.fromkeys(channels)),
+        text=words.difference(found),
+        findings=tuple(found),
+    )

@@ -1,0 +1,67 @@
+"""The answer to a comparison of many groups."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from samedyn.checks.finding import Finding, plain
+from samedyn.comparison.result import Verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class Difference:
+    """How the group `second` differs from `first`, or from the rest where that is None.
+
+    - `pvalue`: adjusted for the number of pairs, or of groups.
+    - `channels`: those that differ, most clearly first.
+    - `text`, `findings`: what changed, in the words and the findings of `compare`.
+    """
+
+    first: str | None
+    second: str
+    pvalue: float
+    channels: tuple[str, ...]
+    text: str
+    findings: tuple[Finding, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values for JSON."""
+        return {each.name: plain(getattr(self, each.name)) for each in fields(self)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupComparison:
+    """What `compare_groups` found.
+
+    - `verdict`, `reason`, `pvalue`: for all groups at once.
+    - `odd`: the names of the groups that stand apart from a majority which agrees.
+    - `camps`: where there is no such majority, the groups that go together.
+    - `differences`: a `Difference` from the rest for each odd group, or one between two camps.
+    - `pairs`: a `Difference` for each pair that differs, the clearest first.
+    - `names`, `rows`, `runs`: of the groups that were compared. `too_short`: those left out.
+    - `distances`: between all of `names`, as they are, so noise adds to them.
+    - `findings`, `notes`: doubts, and caveats. `suggested_burn_in`: where a transient was seen.
+    - `question`, `alpha`, `seed`: what was run.
+    """
+
+    verdict: Verdict
+    reason: str
+    pvalue: float
+    odd: tuple[str, ...] = ()
+    camps: tuple[tuple[str, ...], ...] = ()
+    differences: tuple[Difference, ...] = ()
+    pairs: tuple[Difference, ...] = ()
+    names: tuple[str, ...]
+    rows: tuple[int, ...]
+    runs: tuple[int, ...]
+    too_short: tuple[str, ...] = ()
+    distances: tuple[tuple[float, ...], ...] = field(default=(), repr=False)
+    findings: tuple[Finding, ...] = ()
+    notes: tuple[str, ...] = ()
+    suggested_burn_in: int | None = None
+    question: str
+    alpha: float
+    seed: int
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values for JSON, with a `schema` number."""
+        return {"schema": 1} | {each.name: plain(getattr(self, each.name)) for each in fields(self)}

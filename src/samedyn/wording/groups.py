@@ -1,0 +1,104 @@
+"""A comparison of many groups in words."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from samedyn.checks.finding import Consequence, Finding
+from samedyn.phrases import listing
+from samedyn.wording.changes import in_words
+from samedyn.wording.verdicts import sentences
+
+_MOST_IN_A_REASON = 3
+
+
+def too_few() -> str:
+    return "Fewer than two groups are long enough to compare."
+
+
+def left_out(rows: Mapping[str, int]) -> list[str]:
+    named = listing((f"{name} ({count:,} rows)" for name, count in rows.items()), 12)
+    return [f"Left out, because too short: {named}."] * bool(rows)
+
+
+def of_two(first: str, second: str, text: str) -> str:
+    return f"A is {first}, and B is {second}. {text}".strip()
+
+
+def untested_pairs(pairs: int, tested: int) -> list[str]:
+    return [f"Of {pairs:,} pairs that may differ, the {tested} furthest apart were tested."] * (
+        pairs > tested
+    )
+
+
+def difference(findings: Sequence[Finding]) -> str:
+    """From the first side to the second: the largest change, and another in the same channel."""
+    told = [each for each in findings if each.band or each.after is not None]
+    told = [each for each in told if each.channel == told[0].channel][:2]
+    if told:
+        return "; ".join(map(in_words, told))
+    return findings[0].text.removesuffix(".") if findings else "no one channel stands out"
+
+
+def _group(name: str) -> str:
+    return f"group {name}" if name.isdecimal() else name
+
+
+@dataclass(frozen=True)
+class Account:
+    """`findings` are the doubts and the notes."""
+
+    verdict: str
+    pvalue: float
+    question: str
+    count: int
+    findings: Sequence[Finding]
+    burn_in: int | None
+
+    def reason(self, odd: Sequence[str], camps: Sequence[Sequence[str]], how: Sequence[str]) -> str:
+        what = "how they move or where they stay" if self.question == "dynamics" else "distribution"
+        if self.verdict == "not_distinguished":
+            return (
+                f"No difference in {what} was found among the {self.count} groups (p = "
+                f"{self.pvalue:.2g}). That does not show that they are the same: a difference "
+                "could be too small for this much data."
+            )
+        parts = sentences(self._leading)
+        if self.verdict == "different":
+            whole = f"The {self.count} groups differ in {what} (p = {self.pvalue:.2g})."
+            parts = [*(_of_the_odd(odd, how) if odd else _of_camps(camps, how)), *parts, whole]
+        if self.burn_in:
+            parts.append(f"Try --burn-in {self.burn_in} (burn_in={self.burn_in}).")
+        return " ".join(parts)
+
+    @property
+    def notes(self) -> list[str]:
+        return sentences([each for each in self.findings if each not in self._leading])
+
+    @property
+    def _leading(self) -> list[Finding]:
+        if self.verdict == "different":
+            return [f for f in self.findings if f.kind == "transient"][: bool(self.burn_in)]
+        return [f for f in self.findings if f.consequence == Consequence.DOUBT][:_MOST_IN_A_REASON]
+
+
+def _of_the_odd(odd: Sequence[str], how: Sequence[str]) -> list[str]:
+    if len(odd) == 1:
+        return [f"The odd one is {_group(odd[0])}: from the others to it, {how[0]}."]
+    each = zip(odd, how[:_MOST_IN_A_REASON], strict=False)
+    return [
+        f"The odd ones are {listing(map(_group, odd))}.",
+        *(f"From the others to {_group(name)}, {text}." for name, text in each),
+    ]
+
+
+def _of_camps(camps: Sequence[Sequence[str]], how: Sequence[str]) -> list[str]:
+    together = [listing(map(_group, camp)) for camp in camps if len(camp) > 1]
+    if len(camps) == 2:
+        first, second = (listing(map(_group, camp)) for camp in camps)
+        return [
+            f"They fall into two camps: {first} against {second}.",
+            f"From the first to the second, {how[0]}.",
+        ]
+    if together:
+        return [f"No majority agrees. These go together: {'; '.join(together)}."]
+    return ["No group is the odd one, since no two were found to agree."]
