@@ -32,7 +32,7 @@ ALIKE = {
     "slow under noise": alike(p.slow_under_noise),
     "Lorenz": alike(p.lorenz),
     "heavy tails": alike(p.heavy_tailed),
-    "rain": alike(p.rain),
+    "rain in two places": alike(lambda rng, rows: np.hstack([p.rain(rng, rows) for _ in "ab"])),
     "Metropolis chains of 500 to 8,000 rows": in_turn(
         *((p.metropolis, rows) for rows in (500, 8000, 1000, 4000))
     ),

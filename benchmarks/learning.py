@@ -3,6 +3,9 @@
 from functools import partial
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import samedyn as sd
 from benchmarks import processes as p
@@ -35,6 +38,32 @@ def accuracies(name, rng):
     return [model.fit(runs[:45], labels[:45]).score(runs[45:], labels[45:]) for model in models]
 
 
+def one_of_sixteen(rng, change):
+    """Subjects differ among themselves in every channel's level and gain."""
+    x = p.ar(rng, 1000, 0.8, 16) * np.exp(0.15 * rng.normal(size=16)) + 0.3 * rng.normal(size=16)
+    x[:, 5] = change(x[:, 5])
+    return x
+
+
+IN_ONE_CHANNEL = {
+    "level up by 0.7": lambda x: x + 0.7,
+    "spread times 1.4": lambda x: 1.4 * x,
+    "both, by half as much": lambda x: 1.2 * x + 0.35,
+}
+
+
+def beside_a_baseline(name, rng):
+    """Trained on 20 recordings a class, and tested on 50 others."""
+    runs = [one_of_sixteen(rng, f) for _ in range(70) for f in (np.asarray, IN_ONE_CHANNEL[name])]
+    labels = np.tile([0, 1], 70)
+    moments = np.hstack([np.mean(runs, axis=1), np.std(runs, axis=1)])
+    models = sd.learn.MMDClassifier(), make_pipeline(StandardScaler(), LogisticRegression())
+    return [
+        model.fit(data[:40], labels[:40]).score(data[40:], labels[40:])
+        for model, data in zip(models, (runs, moments), strict=True)
+    ]
+
+
 def novelty(name, rng):
     normal = sd.systems.Lorenz().simulate(4000, runs=90, rng=rng)
     other = sd.systems.Lorenz(sigma=6).simulate(4000, runs=20, rng=rng)
@@ -47,6 +76,9 @@ if __name__ == "__main__":
         header("Classes (4 repeats)", "default", "nearest on single rows")
         for problem in PROBLEMS:
             row(problem, *map(percent, np.transpose(run(accuracies, problem, 4))))
+        header("One of 16 channels (10 repeats)", "default", "logistic, on means and deviations")
+        for problem in IN_ONE_CHANNEL:
+            row(problem, *map(percent, np.transpose(run(beside_a_baseline, problem, 10))))
         flagged = np.array(run(novelty, "Lorenz", 40))
         header("Novelty, 40 fits on 40 Lorenz runs", "flagged", "standard error")
         for title, shares in zip(

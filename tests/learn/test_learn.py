@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import numpy as np
@@ -13,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 
 import samedyn as sd
-from benchmarks import processes
+from benchmarks import learning, processes
 from samedyn.learn import MeanEmbedding, MMDClassifier, NoveltyDetector
 from tests import naive
 from tests.rates import assert_at_least, assert_at_most, outcomes
@@ -159,3 +160,35 @@ def test_a_static_embedding_does_not_pass_for_one_of_dynamics(recordings):
 
 def test_any_lag_past_the_end_keeps_one_row(recordings):
     assert (sd.distances(recordings, lag=10**30) == sd.distances(recordings, lag=1000)).all()
+
+
+@pytest.mark.parametrize("channels", [2, 20])
+def test_distances_and_halves_do_not_read_low_with_many_channels(channels, rng):
+    x, y = rng.normal(size=(2, 1500, channels))
+    y[:, 0] += 2
+    result = sd.compare(np.vstack([x, y]), x, rng=0)
+    scale, kernel = result.embedding.scale, result.embedding.kernel
+    exact = np.sqrt(sd.mmd2(x / scale, y / scale, kernel=kernel))
+    assert sd.distances([x, y], embedding=result.embedding)[0, 1] == pytest.approx(exact, rel=0.12)
+    assert result.halves[0] == pytest.approx(exact, rel=0.2)
+
+
+def test_an_odd_one_is_named_only_where_there_is_one(command, write_csv, rng, tmp_path):
+    def odd_one(rng, shift=0):
+        for at, rows in enumerate((2000, 2000, 2000, 150)):
+            write_csv(f"{at}.csv", rng.normal(size=(rows, 3)) + shift * (at == 1))
+        return json.loads(command("distances", tmp_path, "--json").out)["odd_one_out"]
+
+    assert_at_most(outcomes(lambda rng: odd_one(rng) is not None, 12), 0.05)
+    assert odd_one(rng, 2) == "1.csv"
+
+
+def test_one_channel_among_sixteen_tells_the_classes_apart(rng):
+    ours, baseline = learning.beside_a_baseline("level up by 0.7", rng)
+    assert ours >= max(baseline, 0.75)
+
+
+def test_a_recording_too_short_for_a_spectrum_still_gets_its_label(rng):
+    runs = [rng.normal(size=(600, 1)) + 3 * (at % 2) for at in range(10)]
+    model = sd.learn.MMDClassifier().fit(runs, [0, 1] * 5)
+    assert model.predict([run[:100] for run in runs[:2]]).tolist() == [0, 1]

@@ -98,6 +98,7 @@ def _row(prediction: dict[str, Any]) -> list[str]:
 def _cross_validation(
     model: Any, runs: list[Any], labels: list[str], subjects: list[str], seed: int
 ) -> dict[str, Any]:
+    import numpy as np
     from sklearn.metrics import confusion_matrix
     from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
 
@@ -116,6 +117,8 @@ def _cross_validation(
     confusion = confusion_matrix(labels, predicted, labels=classes)
     return {
         "accuracy": float(confusion.trace() / len(runs)),
+        "interval": _interval(np.equal(predicted, labels), subjects),
+        "chance": float(confusion.sum(axis=1).max() / len(runs)),
         "classes": classes,
         "confusion": confusion.tolist(),
         "folds": len(splits),
@@ -128,14 +131,27 @@ def _cross_validation(
     }
 
 
+def _interval(is_right: Any, subjects: list[str]) -> list[float]:
+    """Wilson's at 95%, allowing for a subject's mistakes to go together."""
+    import numpy as np
+
+    share, codes = is_right.mean(), np.unique(subjects, return_inverse=True)[1]
+    by_subject = (np.bincount(codes, is_right - share) ** 2).sum() / len(is_right) ** 2
+    worth = min(len(is_right), share * (1 - share) / by_subject) if by_subject else codes.max() + 1
+    pull = 1.96**2 / worth
+    middle, reach = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return [float(np.clip(end / (1 + pull), 0, 1)) for end in (middle - reach, middle + reach)]
+
+
 def _print_scores(scores: dict[str, Any]) -> None:
     from samedyn.cli import terminal
 
-    total = sum(map(sum, scores["confusion"]))
+    total, (low, high) = sum(map(sum, scores["confusion"])), scores["interval"]
     terminal.print_headline(
         f"Accuracy {scores['accuracy']:.1%}",
         f"on {total} recordings, in {scores['folds']} folds that keep each of "
-        f"{scores['subjects']} subjects together.",
+        f"{scores['subjects']} subjects together. The 95% interval is {low:.0%} to {high:.0%}; "
+        f"always naming the largest class would give {scores['chance']:.0%} by chance.",
     )
     print()
     rows = [

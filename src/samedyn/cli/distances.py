@@ -85,7 +85,13 @@ def distances(
         save_picture(
             plot, (10, 10), lambda figure: sd.plot.heat_map(matrix, names, ax=figure.add_subplot())
         )
-    odd_one = None if found.odd_one is None else names[found.odd_one]
+    odd_one = None
+    if (at := found.odd_one) is not None:
+        # Noise alone sets a short or slow recording apart, so it must differ from its neighbour.
+        pair = runs[at], runs[next(other for other in matrix[at].argsort() if other != at)]
+        test = sd.compare(*pair, dynamics=parse_delays(delays) or dynamics, rng=seed)
+        is_plain = any(each.size and each.consequence == "doubt" for each in test.findings)
+        odd_one = names[at] if is_plain or test.pvalue <= max(0.1 / len(runs), 0.002) else None
     if json:
         content = {
             "recordings": names,
@@ -106,6 +112,8 @@ def distances(
             else ""
         )
         terminal.print_headline("The odd one out", f"is {odd_one}{ratio}.")
+    elif len(runs) > 2:
+        terminal.print_headline("No recording", "stands out from all the others.")
     print()
     terminal.print_table(_table(names, matrix, found.clusters))
     terminal.print_facts([], notes)

@@ -54,7 +54,7 @@ def groups(
     json: Json = False,
     check: CheckVerdict = False,
 ) -> None:
-    """Test whether several groups agree, and name those that do not.
+    """Test whether groups agree, and name the odd one.
 
     A single source is split: into its sub-folders, or else into its files, chains or runs.
     """

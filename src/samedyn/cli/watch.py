@@ -40,7 +40,7 @@ def watch(
     json: Annotated[bool, Option("--json", help="Print each event as a line of JSON.")] = False,
     check: Annotated[bool, Option("--check", help="Exit 1 if there was any alarm.")] = False,
 ) -> None:
-    """Raise an alarm when a stream is no longer the system that was learnt."""
+    """Raise an alarm when a stream is no longer as learnt."""
     from samedyn.cli.sides import command_line
     from samedyn.io.read import request_for
     from samedyn.io.sources import files_of

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from samedyn.summary.spectra import fit_spectra
 from samedyn.summary.summary import Summary, summarise
 
 _STRETCH_ROWS = 2**15
+_MOST_RELATED = 16
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Ruler:
     standardize: bool = True
     given: Embedding | None = None
     first_only: bool = False
+    with_relations: bool = False
 
     @property
     def allows_dropping_channels(self) -> bool:
@@ -87,6 +90,9 @@ class Ruler:
                 reference = replace(reference, spectra=spectra)
             if not whole_runs and (pairs := pace.pairs_in_step):
                 reference = replace(reference, products=Products(pooled, pairs, delays))
+        if self.with_relations and 1 < joint.sum() <= _MOST_RELATED:
+            pairs = list(combinations(np.flatnonzero(joint).tolist(), 2))
+            reference = replace(reference, relations=Products(pooled, pairs, (0,)))
         return Observation(summarise(reference, groups, samples), stretches, pace)
 
 

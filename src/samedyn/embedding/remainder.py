@@ -14,9 +14,13 @@ _FREQUENCIES = 384
 _ENOUGH = 0.6  # of a row's own feature; a mean is far smoother, and is then caught nearly whole
 
 
-def is_caught(coordinates: Array) -> bool:
-    """Whether the landmarks span enough of the sampled rows with these (rows, coordinates)."""
-    return bool(np.einsum("rd,rd->", coordinates, coordinates) > _ENOUGH * len(coordinates))
+def is_caught(embedding: Embedding, coordinates: Array) -> bool:
+    """Whether the landmarks span enough of the sampled rows with these (rows, coordinates).
+
+    For any other kernel there is no more to be had.
+    """
+    share = np.einsum("rd,rd->", coordinates, coordinates) / len(coordinates)
+    return share > _ENOUGH or not isinstance(embedding.kernel, Gaussian)
 
 
 class Remainder(Features):

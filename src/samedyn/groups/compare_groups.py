@@ -89,7 +89,12 @@ def analyse_groups(groups: Any, options: Options) -> tuple[GroupComparison, Grou
     with single_threaded_blas():
         rng = np.random.default_rng(seed)
         field = Field(
-            Ruler(options.dynamics).observe(kept, whole_runs, rng), options, rng, whole_runs
+            Ruler(options.dynamics, with_relations=True).observe(
+                dict(zip(map(words.group, kept), sides, strict=True)), whole_runs, rng
+            ),
+            options,
+            rng,
+            whole_runs,
         )
         return _concluded(replace(blank, notes=(*blank.notes, *notes, *idle)), field), kept
 
@@ -155,7 +160,7 @@ def _concluded(blank: GroupComparison, field: Field) -> GroupComparison:
     camps = [[names[at] for at in camp] for camp in sorting.camps] * (
         is_rejected and not sorting.odd
     )
-    apart = _apart(field, sorting)
+    apart = _apart(field, sorting, names)
     pairs = sorted(differing_pairs(field, sorting.camps), key=lambda each: each[0])
     across = (len(names) ** 2 - sum(len(camp) ** 2 for camp in sorting.camps)) // 2
     burn_in = suggested_burn_in(field.seen.summaries, findings, field.options.burn_in)
@@ -170,7 +175,7 @@ def _concluded(blank: GroupComparison, field: Field) -> GroupComparison:
         odd=odd,
         camps=tuple(map(tuple, camps)),
         differences=tuple(apart),
-        pairs=tuple(_described(trial, own, names[trial.first[0]]) for own, trial in pairs),
+        pairs=tuple(_described(trial, own, names, True) for own, trial in pairs),
         distances=tuple(map(tuple, field.distances().tolist())),
         findings=tuple(findings),
         notes=(*blank.notes, *account.notes, *words.untested_pairs(across, MOST_PAIRS)),
@@ -183,17 +188,17 @@ def _floored(pvalue: float, alpha: float) -> float:
     return max(pvalue, 1 / (draw_count(alpha) + 1))
 
 
-def _apart(field: Field, sorting: Sorting) -> list[Difference]:
+def _apart(field: Field, sorting: Sorting, names: Sequence[str]) -> list[Difference]:
     """Each odd group against the majority, or the second camp against the first."""
     main, count = sorting.camps[0], len(field.seen.summaries)
     sides = [[at] for at in sorting.odd[:_MOST_DESCRIBED]]
     sides = sides or sorting.camps[1:] * (len(sorting.camps) == 2)
     trials = (field.test(main, side, field.options.alpha / count) for side in sides)
     found = [(min(1, count * trial.evidence.pvalue), trial) for trial in trials]
-    return [_described(trial, pvalue, None) for pvalue, trial in found]
+    return [_described(trial, pvalue, names, False) for pvalue, trial in found]
 
 
-def _described(trial: Trial, pvalue: float, first: str | None) -> Difference:
+def _described(trial: Trial, pvalue: float, names: Sequence[str], is_a_pair: bool) -> Difference:
     """What differs is named at alpha, since that something does has been shown."""
     case, own = trial.case, trial.evidence
     evidence = Evidence(min(own.pvalue, case.options.alpha), own.channels)
@@ -201,8 +206,8 @@ def _described(trial: Trial, pvalue: float, first: str | None) -> Difference:
     found = [each for each in found if each.consequence == Consequence.EVIDENCE]
     channels = [name for each in found for name in (each.channel, each.partner) if name]
     return Difference(
-        first=first,
-        second=case.pair[1].name,
+        first=names[trial.first[0]] if is_a_pair else None,
+        second=", ".join(names[at] for at in trial.second),
         pvalue=_floored(pvalue, case.options.alpha),
         channels=tuple(dict.fromkeys(channels)),
         text=words.difference(found),

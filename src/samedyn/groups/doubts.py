@@ -24,12 +24,15 @@ def doubts_of(field: Field, members: Sequence[int]) -> list[Finding]:
     found = []
     for member in members:
         other = second if member == usual else usual
-        found += [worded(each, summaries[other].name) for each in _against(field, other, member)]
+        own = _against(field, other, member)
+        # What lies between the two most usual groups is said once.
+        kept = (each for each in own if member != usual or each.rows)
+        found += [worded(each, summaries[other].name) for each in kept]
     told = {(each.group, each.channel) for each in found if each.rows}
     rows = np.array([each.rows for each in summaries])
     is_short = rows * _SHORTER < np.median(rows)
-    for kept, consequence in ((~is_short, Consequence.DOUBT), (is_short, Consequence.NOTE)):
-        pace = replace(seen.pace, worth=np.where(kept[:, None], seen.pace.worth, np.inf))
+    for among, consequence in ((~is_short, Consequence.DOUBT), (is_short, Consequence.NOTE)):
+        pace = replace(seen.pace, worth=np.where(among[:, None], seen.pace.worth, np.inf))
         slow = (
             each
             for each in slow_channels(summaries, pace)

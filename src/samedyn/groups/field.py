@@ -14,17 +14,18 @@ from samedyn.comparison.observation import Observation
 from samedyn.comparison.options import Options
 from samedyn.embedding.features import Nystrom
 from samedyn.embedding.remainder import Remainder, is_caught
-from samedyn.inference.calibration import draw_count
+from samedyn.inference.calibration import draw_count, extrapolated
 from samedyn.inference.evidence import Evidence, together
 from samedyn.inference.rotation import Rotations
-from samedyn.inference.statistics import KERNEL_RIDGE, whitening
+from samedyn.inference.statistics import KERNEL_RIDGE, largest_surprise, whitening
 from samedyn.kernels.base import squared_distances
 from samedyn.phrases import listing
 from samedyn.summary.pooling import pool
-from samedyn.summary.reference import JOINT
+from samedyn.summary.reference import JOINT, RELATIONS
 
 _FIRST_DRAWS = 249
 _WORTH_MORE_DRAWS = 0.03
+_WEIGHT_OF_RELATIONS = 0.25
 _CYCLES = 3  # groups whose cycles set the allowance for a starting phase
 _NOISE_ROWS = 12
 _SAMPLED_ROWS = 1024
@@ -76,7 +77,8 @@ class Field:
         else:
             for rotations in self._rotations:
                 outcome = rotation_evidence(case, rotations, self.whole_runs)
-                evidence = together(outcome.evidence, 0, len(case.names))
+                sources = [*outcome.evidence, *_of_relations(case, rotations)]
+                evidence = together(sources, 0, len(case.names))
                 if evidence.pvalue > max(_WORTH_MORE_DRAWS, 4 * alpha):
                     break
         return Trial(tuple(first), tuple(second), case, evidence, outcome.bins)
@@ -124,7 +126,9 @@ class Field:
         parts = [each.modes(reference.for_distance) for each in summaries]
         points = np.array([part.mean[0] for part in parts])
         squares = squared_distances(points, points)
-        if not all(is_caught(part.sample[0] + part.sample_mean[0]) for part in parts):
+        if not all(
+            is_caught(reference.embedding, part.sample[0] + part.sample_mean[0]) for part in parts
+        ):
             assert isinstance(features, Nystrom)
             remainder = Remainder(reference.embedding, features)
             rows = [each.sample.stacked[:_SAMPLED_ROWS] for each in summaries]
@@ -136,3 +140,12 @@ class Field:
             squares += np.maximum(squared_distances(left, left) - noise - noise[:, None], 0)
         upper = np.triu(np.sqrt(squares), 1)
         return upper + upper.T
+
+
+def _of_relations(case: Case, rotations: Rotations) -> list[Evidence]:
+    """Samplers often differ in one correlation, which the kernels find only among all else."""
+    if case.seen.reference.relations is None:
+        return []
+    rarest = largest_surprise(case.contrast(RELATIONS), rotations)
+    pvalue = float(extrapolated(rarest[:1], rarest)[0])
+    return [Evidence(pvalue, np.ones(len(case.names)), _WEIGHT_OF_RELATIONS)]

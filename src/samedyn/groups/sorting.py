@@ -30,27 +30,28 @@ class Sorting:
 
 def sort(field: Field) -> Sorting:
     left = list(range(len(field.seen.summaries)))
-    pvalue, remotest = _dissent(field, left)
+    pvalue, remotest = _dissent(field, left, field.options.alpha)
     camps: list[list[int]] = []
+    later = field.options.alpha / _MOST_CAMPS  # each camp could be split by chance
     while left and len(camps) < _MOST_CAMPS:
         members, left = left, []
-        remotest = _dissent(field, members)[1] if camps else remotest
+        remotest = _dissent(field, members, later)[1] if camps else remotest
         while remotest is not None:
             members.remove(remotest)
             left.append(remotest)
-            remotest = _dissent(field, members)[1]
+            remotest = _dissent(field, members, later)[1]
         camps.append(members)
     camps += [[each] for each in left]
     return Sorting(pvalue, sorted(map(sorted, camps), key=lambda camp: (-len(camp), camp)))
 
 
-def _dissent(field: Field, members: Sequence[int]) -> tuple[float, int | None]:
+def _dissent(field: Field, members: Sequence[int], alpha: float) -> tuple[float, int | None]:
     """The p-value of their agreement and, where that is rejected, the group that is least like
     the others. Each is tested against the others, at its share of alpha."""
     if len(members) < 2:
         return 1.0, None
     tried = field.by_remoteness(members)[: None if len(members) > 2 else 1]
-    alpha, best = field.options.alpha, (1.0, tried[0])
+    best = (1.0, tried[0])
     for member in counted(tried, "Testing"):
         trial = field.test([m for m in members if m != member], [member], alpha / len(tried))
         best = min(best, (len(tried) * trial.evidence.pvalue, member))

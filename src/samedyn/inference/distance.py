@@ -77,7 +77,7 @@ def with_remainder(distance: Distance, pair: Sequence[Summary], alpha: float) ->
     It is negligible with few channels, and large with many, or where a group lies far from the
     landmarks. Without it such differences would pass for equivalence.
     """
-    squared, error, parts = _remainder(pair)
+    squared, error, parts = remainder(pair)
     margin = error * two_tailed_quantile(alpha, parts - 1)
     counted = squared if squared > 2 * error else 0.0
     value, (low, high) = distance.value, distance.interval
@@ -92,7 +92,7 @@ def with_remainder(distance: Distance, pair: Sequence[Summary], alpha: float) ->
     return Distance(float(value), (float(low), float(high)))
 
 
-def _remainder(pair: Sequence[Summary]) -> tuple[float, float, int]:
+def remainder(pair: Sequence[Summary]) -> tuple[float, float, int]:
     """Of the squared distance, with its standard error from that many nearly independent parts."""
     reference, samples = pair[0].reference, [each.sample[:_EXACT_ROWS] for each in pair]
     by_run = min(len(each.runs) for each in pair) >= 4

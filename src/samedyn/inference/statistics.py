@@ -56,6 +56,11 @@ def _of_channels(channels: Contrast, rotations: Rotations) -> Array:
     return surprise(strongest([*apart, together]))
 
 
+def largest_surprise(numbers: Contrast, rotations: Rotations) -> Array:
+    """Of whichever of some single numbers differs most."""
+    return surprise(strongest(rotations.surprises(_plain(numbers))))
+
+
 def slowest_level(channels: Contrast) -> Noise:
     """Among the many fast directions of a kernel's features, one slow one is easy to overlook."""
     levels = _where_plainly_slow(channels.coordinate(LEVEL).model)

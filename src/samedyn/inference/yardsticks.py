@@ -1,10 +1,14 @@
 """What a distance can be held against: a shift of one channel, and a group's own two halves."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.embedding.embedding import Embedding, standardized
+from samedyn.embedding.remainder import is_caught
 from samedyn.engine.pairs import kernel_product, paired_values
+from samedyn.inference.distance import remainder
 from samedyn.kernels.stationary import Stationary
 from samedyn.summary.glance import Sample
 from samedyn.summary.modes import cosines
@@ -72,4 +76,19 @@ def between_halves(summary: Summary) -> float:
         # The even cosines are blind to a difference between the halves.
         even = features.coordinates(cosines(run, 16)[1::2])[0]
         bias += 4 * (run.rows / rows) ** 2 * (even**2).sum() / len(even)
-    return float(np.sqrt(max((features.coordinates(gap[None])[0] ** 2).sum() - bias, 0)))
+    squared = (features.coordinates(gap[None])[0] ** 2).sum() - bias
+    return float(np.sqrt(max(squared, 0) + _unseen_between_halves(summary)))
+
+
+def _unseen_between_halves(summary: Summary) -> float:
+    """What the landmarks miss of the squared distance, where that is much and is clear."""
+    modes, sample = summary.modes(summary.reference.for_distance), summary.sample
+    if is_caught(summary.reference.embedding, modes.sample[0] + modes.sample_mean[0]):
+        return 0.0
+    is_early = 2 * sample.rows < np.array([run.rows for run in summary.runs])[sample.runs]
+    if is_early.all() or not is_early.any():
+        return 0.0
+    squared, error, _ = remainder(
+        [replace(summary, sample=sample[m]) for m in (is_early, ~is_early)]
+    )
+    return squared if squared > 2 * error else 0.0

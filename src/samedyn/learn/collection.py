@@ -9,6 +9,7 @@ from samedyn.arguments import Array
 from samedyn.embedding.delays import require_reach
 from samedyn.embedding.embedding import Embedding, fit_embedding
 from samedyn.embedding.features import Nystrom
+from samedyn.embedding.remainder import Remainder, is_caught
 from samedyn.engine.blocks import sweep
 from samedyn.engine.rows import draw_rows
 from samedyn.errors import InputError
@@ -21,7 +22,7 @@ from samedyn.recording.runs import as_runs
 
 MOST_RECORDINGS = 20_000
 LANDMARKS = 256
-_SAMPLE_ROWS = 4096
+_SAMPLE_ROWS, _ROWS_TO_JUDGE = 4096, 1024
 
 
 def as_collection(
@@ -100,6 +101,19 @@ def mean_features(runs: Sequence[Recording], embedding: Embedding) -> Array:
     features = Nystrom(embedding)
     [blocks] = sweep(runs, [features], [1] * len(runs))
     return features.coordinates(blocks.merged(blocks.firsts).means)
+
+
+def whole_features(runs: Sequence[Recording], embedding: Embedding) -> Array:
+    """Those of an embedding's one kernel, and beside them what its landmarks miss, if much."""
+    require_reach(runs, embedding.delays)
+    seen = Nystrom(embedding)
+    sample = draw_rows(runs, _ROWS_TO_JUDGE, embedding.delays, np.random.default_rng(0))
+    if is_caught(embedding, seen.coordinates(seen.raw(sample))[0]):
+        return mean_features(runs, embedding)[0]
+    remainder = Remainder(embedding, seen)
+    own, rest = (b.merged(b.firsts).means for b in sweep(runs, [seen, remainder], [1] * len(runs)))
+    [points] = seen.coordinates(own)
+    return np.hstack([points, remainder.beyond(rest, points)])
 
 
 def euclidean(x: Array, y: Array) -> Array:

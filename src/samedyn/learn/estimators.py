@@ -8,9 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, TransformerMixin
-from sklearn.kernel_approximation import Nystroem
-from sklearn.linear_model import RidgeClassifierCV
-from sklearn.pipeline import make_pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from samedyn.arguments import Array, Seed, generator, level, one_of, whole_number
@@ -29,6 +26,8 @@ from samedyn.learn.collection import (
     mean_features,
 )
 from samedyn.learn.pairwise import exact_distances, thinned
+from samedyn.learn.ridge import best_ridge, joined
+from samedyn.learn.traits import Traits
 from samedyn.recording import Recording
 
 
@@ -110,11 +109,14 @@ class MeanEmbedding(TransformerMixin, _Embedder):
 class MMDClassifier(ClassifierMixin, _Embedder):
     """Labels recordings by their mean embeddings, with no features made by hand.
 
-    `rule="ridge"` embeds at several time scales and fits a ridge classifier, linear or on a
-    Gaussian of the distances, whichever leave-one-out on the training part prefers.
+    `rule="ridge"` embeds at several time scales, adds each channel's moments and spectra, and fits
+    a ridge classifier. Leave-one-out on the training part chooses among these features, and
+    between a linear fit and one on a Gaussian of the distances.
     `rule="nearest"` takes the label of the nearest recording; with `dynamics=False` and a `lag`
     at which rows are kept, that is the paper's rule.
     """
+
+    traits_: Traits | None = None  # here, since models that were pickled without them must load
 
     def __init__(
         self,
@@ -144,13 +146,17 @@ class MMDClassifier(ClassifierMixin, _Embedder):
         if self.rule == "nearest":
             self.known_ = self._described(runs)
             return self
-        blocks = self._blocks(runs)
-        # Every time scale and kernel gets the same say.
-        self.weights_ = [
-            1 / np.sqrt(len(blocks) * block.var(axis=0).sum() + 1e-12) for block in blocks
+        self.traits_ = None
+        kernels = self._blocks(runs)
+        if self.kernel is None:  # a kernel of the caller's stands alone
+            delays = resolve_delays(self.dynamics, runs)
+            self.traits_ = Traits.fit(runs, delays, generator(self.random_state))
+        traits = self.traits_.blocks(runs) if self.traits_ else []
+        self.usual_ = [
+            np.nan_to_num(np.ma.masked_invalid(own).mean(axis=0).filled(0)) for own in traits
         ]
-        self.known_ = self._joined(blocks)
-        self.model_ = _best_ridge(self.known_, self.codes_)
+        blocks = [*kernels, *self._filled(traits)]
+        self.weights_, self.known_, self.model_ = best_ridge(blocks, len(kernels), self.codes_)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -184,14 +190,16 @@ class MMDClassifier(ClassifierMixin, _Embedder):
                 block for embedding in self.embeddings_ for block in mean_features(runs, embedding)
             ]
 
-    def _joined(self, blocks: Sequence[Array]) -> Array:
-        return np.hstack(
-            [weight * block for weight, block in zip(self.weights_, blocks, strict=True)]
-        )
+    def _filled(self, traits: Sequence[Array]) -> list[Array]:
+        return [
+            np.where(np.isnan(own), usual, own)
+            for own, usual in zip(traits, self.usual_, strict=True)
+        ]
 
     def _described(self, runs: Sequence[Recording]) -> Any:
         if self.rule == "ridge":
-            return self._joined(self._blocks(runs))
+            traits = self._filled(self.traits_.blocks(runs)) if self.traits_ else []
+            return joined(self.weights_, [*self._blocks(runs), *traits])
         if self.lag is None:
             return self._points(runs, kernel=-1)
         # A start of its own for each recording, so that its label does not depend on the others.
@@ -204,17 +212,6 @@ class MMDClassifier(ClassifierMixin, _Embedder):
         if self.lag is None:
             return euclidean(described, self.known_)
         return exact_distances(self.embeddings_[0], described, self.known_)
-
-
-def _best_ridge(points: Array, codes: Array) -> Any:
-    """`points` have unit total variance."""
-    gaussian = Nystroem(gamma=0.5, n_components=min(len(points), 1000), random_state=0)
-    penalties = np.logspace(-4, 1, 11)
-    models = [
-        make_pipeline(*steps, RidgeClassifierCV(penalties)).fit(points, codes)
-        for steps in ([], [gaussian])
-    ]
-    return max(models, key=lambda model: model[-1].best_score_)
 
 
 class NoveltyDetector(OutlierMixin, _Embedder):

@@ -20,7 +20,7 @@ from samedyn.learn.collection import (
     as_collection_for,
     euclidean,
     fit_to,
-    mean_features,
+    whole_features,
 )
 from samedyn.recording import Recording
 
@@ -57,8 +57,8 @@ def distances(
                 runs, resolve_delays(dynamics, runs), kernel, standardize, LANDMARKS, random
             )
         if lag is None:
-            [features] = mean_features(runs, replace(embedding, kernels=embedding.kernels[:1]))
-            matrix = euclidean(features, features)
+            points = whole_features(runs, replace(embedding, kernels=embedding.kernels[:1]))
+            matrix = euclidean(points, points)
         else:
             kept = thinned(runs, embedding, lag, random)
             matrix = exact_distances(embedding, kept, kept)
@@ -89,7 +89,10 @@ def exact_distances(embedding: Embedding, x: Sequence[Array], y: Sequence[Array]
     """The biased MMD (the paper's equation 6) from each sample of `x` to each of `y`."""
     kernel = embedding.kernels[-1]
     across = group_means(kernel, x, y)
-    own_x, own_y = (
-        np.array([group_means(kernel, [s], [s]).item() for s in side]) for side in (x, y)
-    )
+    if x is y:
+        own_x = own_y = np.diag(across)
+    else:
+        own_x, own_y = (
+            np.array([group_means(kernel, [s], [s]).item() for s in side]) for side in (x, y)
+        )
     return np.sqrt(np.maximum(own_x[:, None] + own_y - 2 * across, 0))

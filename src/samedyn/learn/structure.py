@@ -12,6 +12,7 @@ from samedyn.errors import InputError
 
 _MOST_CLUSTERS = 10
 _CLEAR_SILHOUETTE = 0.35
+_ODD = 1.4  # times as isolated as any other
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ def find_structure(matrix: Array, clusters: int | None) -> Structure:
         return Structure(tree, labels, None, None)
     isolation = np.sort(matrix, axis=1)[:, 1 : 1 + min(3, (count - 1) // 2)].mean(axis=1)
     usual = np.median(isolation)
+    if isolation.max() < _ODD * np.sort(isolation)[-2]:
+        return Structure(tree, labels, None, None)
     return Structure(
         tree, labels, int(isolation.argmax()), float(isolation.max() / usual) if usual else None
     )

@@ -40,13 +40,16 @@ class Modes:
 
 def slow_modes(blocks: Blocks, features: Features, sample: Array) -> Modes:
     total, noise = _mean_and_noise(blocks, MOST_MODES)
+    mean, noise = features.coordinates(total[None])[:, 0], features.coordinates(noise)
+    return Modes(mean, noise, *sampled(features, sample), len(blocks.firsts), blocks.rows)
+
+
+def sampled(features: Features, sample: Array) -> tuple[Array, Array]:
+    """The coordinates of those rows less their mean, and that mean."""
     raw = features.raw(sample)
-    sampled = raw.mean(axis=0, dtype=float)
-    mean, sample_mean = features.coordinates(np.array([total, sampled])).swapaxes(0, 1)
-    scatter = features.grouped(raw - sampled.astype(raw.dtype)) @ features.bases.astype(raw.dtype)
-    return Modes(
-        mean, features.coordinates(noise), scatter, sample_mean, len(blocks.firsts), blocks.rows
-    )
+    mean = raw.mean(axis=0, dtype=float)
+    scatter = features.grouped(raw - mean.astype(raw.dtype)) @ features.bases.astype(raw.dtype)
+    return scatter, features.coordinates(mean[None])[:, 0]
 
 
 def spectral_modes(blocks: Blocks, rows: int) -> Modes:

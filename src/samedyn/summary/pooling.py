@@ -8,7 +8,8 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.summary.glance import SAMPLE_ROWS, Sample
-from samedyn.summary.modes import Modes
+from samedyn.summary.modes import Modes, sampled
+from samedyn.summary.reference import CHANNELS
 from samedyn.summary.summary import Summary
 
 
@@ -24,7 +25,11 @@ class Pooled(Summary):
 
     def modes(self, name: str) -> Modes:
         if name not in self._modes:
-            self._modes[name] = _pooled([part.modes(name) for part in self.parts])
+            modes = _pooled([part.modes(name) for part in self.parts])
+            if name == CHANNELS:  # their aspects are measured on the very rows of `sample`
+                scatter, mean = sampled(self.reference.moments, self.sample.stacked)
+                modes = replace(modes, sample=scatter, sample_mean=mean)
+            self._modes[name] = modes
         return self._modes[name]
 
 
@@ -42,11 +47,11 @@ def pool(name: str, parts: Sequence[Summary]) -> Summary:
     return Pooled(name, first.reference, runs, sample, first.extremes, first.sums, parts)
 
 
-def _counts(sampled: Sequence[int], rows: Sequence[int], wanted: int) -> list[int]:
+def _counts(available: Sequence[int], rows: Sequence[int], wanted: int) -> list[int]:
     """Of each part's sampled rows, in proportion to its length."""
     total = sum(rows)
     return [
-        min(own, ceil(wanted * count / total)) for own, count in zip(sampled, rows, strict=True)
+        min(own, ceil(wanted * count / total)) for own, count in zip(available, rows, strict=True)
     ]
 
 
@@ -61,8 +66,8 @@ def _pooled(parts: Sequence[Modes]) -> Modes:
             total += weight * array
         return total
 
-    sampled = [part.sample.shape[1] for part in parts]
-    taken = zip(parts, _counts(sampled, rows, max(sampled)), strict=True)
+    sizes = [part.sample.shape[1] for part in parts]
+    taken = zip(parts, _counts(sizes, rows, max(sizes)), strict=True)
     return replace(
         parts[0],
         mean=average([part.mean for part in parts]),

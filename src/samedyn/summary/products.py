@@ -1,4 +1,4 @@
-"""Features of pairs of periodic channels: what they do together, whatever the starting phase."""
+"""Features of pairs of channels: what they do together, whatever the phase of a cycle."""
 
 from collections.abc import Callable, Sequence
 
@@ -36,7 +36,9 @@ class Products(Features):
 
     def prepare(self, stacked: Array) -> Array:
         first, second = self.pairs.T
-        products = self._scaled(stacked[0, first], first) * self._scaled(stacked[:, second], second)
+        products = self._scaled(stacked[0, first], first) * self._scaled(
+            stacked[: len(self.delays), second], second
+        )
         return products.swapaxes(0, 1).reshape(self.size, -1).astype(np.float32)
 
     def evaluate(self, prepared: Array, scratch: Array | None = None) -> Array:

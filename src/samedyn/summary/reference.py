@@ -13,17 +13,22 @@ from samedyn.summary.products import Products
 from samedyn.summary.spectra import Spectra
 
 DISTANCE, JOINT, CHANNELS, PRODUCTS = "distance", "joint", "channels", "products"
+RELATIONS = "relations"
 
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """`joint` masks the channels that the kernels test together; the distance has them all."""
+    """`joint` masks the channels that the kernels test together; the distance has them all.
+
+    `products` are of periodic channels, and `relations` of all pairs of the joint ones.
+    """
 
     embedding: Embedding
     moments: ChannelMoments
     joint: Array = field(repr=False)
     spectra: tuple[Spectra, ...] = ()
     products: Products | None = None
+    relations: Products | None = None
 
     @property
     def channels(self) -> Sequence[str]:
@@ -41,6 +46,8 @@ class Reference:
             features[JOINT] = Nystrom(self.embedding, self.joint)
         if self.products:
             features[PRODUCTS] = self.products
+        if self.relations:
+            features[RELATIONS] = self.relations
         if not self.joint.all():
             features[DISTANCE] = Nystrom(
                 replace(self.embedding, kernels=self.embedding.kernels[:1])

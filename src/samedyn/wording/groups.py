@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from samedyn.checks.finding import Consequence, Finding
 from samedyn.phrases import listing
 from samedyn.wording.changes import in_words
+from samedyn.wording.findings import SHARED
 from samedyn.wording.verdicts import sentences
 
 _MOST_IN_A_REASON = 3
@@ -39,7 +40,7 @@ def difference(findings: Sequence[Finding]) -> str:
     return findings[0].text.removesuffix(".") if findings else "no one channel stands out"
 
 
-def _group(name: str) -> str:
+def group(name: str) -> str:
     return f"group {name}" if name.isdecimal() else name
 
 
@@ -78,23 +79,25 @@ class Account:
     def _leading(self) -> list[Finding]:
         if self.verdict == "different":
             return [f for f in self.findings if f.kind == "transient"][: bool(self.burn_in)]
-        return [f for f in self.findings if f.consequence == Consequence.DOUBT][:_MOST_IN_A_REASON]
+        doubts = [f for f in self.findings if f.consequence == Consequence.DOUBT]
+        apart = [f for f in doubts if f.kind not in SHARED][: _MOST_IN_A_REASON - 1]
+        return apart + [f for f in doubts if f.kind in SHARED and not (apart and apart[0].rows)]
 
 
 def _of_the_odd(odd: Sequence[str], how: Sequence[str]) -> list[str]:
     if len(odd) == 1:
-        return [f"The odd one is {_group(odd[0])}: from the others to it, {how[0]}."]
+        return [f"The odd one is {group(odd[0])}: from the others to it, {how[0]}."]
     each = zip(odd, how[:_MOST_IN_A_REASON], strict=False)
     return [
-        f"The odd ones are {listing(map(_group, odd))}.",
-        *(f"From the others to {_group(name)}, {text}." for name, text in each),
+        f"The odd ones are {listing(map(group, odd))}.",
+        *(f"From the others to {group(name)}, {text}." for name, text in each),
     ]
 
 
 def _of_camps(camps: Sequence[Sequence[str]], how: Sequence[str]) -> list[str]:
-    together = [listing(map(_group, camp)) for camp in camps if len(camp) > 1]
+    together = [listing(map(group, camp)) for camp in camps if len(camp) > 1]
     if len(camps) == 2:
-        first, second = (listing(map(_group, camp)) for camp in camps)
+        first, second = (listing(map(group, camp)) for camp in camps)
         return [
             f"They fall into two camps: {first} against {second}.",
             f"From the first to the second, {how[0]}.",
