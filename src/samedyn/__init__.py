@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from samedyn.monitor.monitor import Monitor
     from samedyn.monitor.result import Alarm, Promise, Sensitivity, Update
     from samedyn.recording.recording import Recording
+    from samedyn.simulation.fit_simulator import fit_simulator
+    from samedyn.simulation.result import SimulatorFit
 
 __version__ = "0.1.0"
 __all__ = [
@@ -60,6 +62,7 @@ __all__ = [
     "Sensitivity",
     "Shift",
     "Significance",
+    "SimulatorFit",
     "Update",
     "Verdict",
     "approximate_independence",
@@ -70,6 +73,7 @@ __all__ = [
     "dhsic",
     "dhsic_test",
     "distances",
+    "fit_simulator",
     "hsic",
     "hsic_test",
     "hsic_witness",
@@ -114,6 +118,8 @@ _NAMES = {
     "monitor.monitor": ["Monitor"],
     "monitor.result": ["Alarm", "Promise", "Sensitivity", "Update"],
     "recording.recording": ["Recording"],
+    "simulation.fit_simulator": ["fit_simulator"],
+    "simulation.result": ["SimulatorFit"],
 }
 
 

@@ -46,7 +46,7 @@ def compare(
         bool, Option("--baseline", help="A shows all that is normal, so one excursion of B counts.")
     ] = False,
     method: Annotated[
-        str, Option(metavar="auto|rotation|thinning|runs", help="The test.")
+        str, Option(metavar="auto|rotation|thinning|runs|rank", help="The test.")
     ] = "auto",
     paired: Annotated[
         bool, Option("--paired", help="The same subjects are on both sides.")

@@ -1,6 +1,7 @@
 """`samedyn simulate`."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +11,7 @@ from typer import Argument, Option
 import samedyn as sd
 from samedyn.cli.reading import Force, Seed
 
-_SYSTEMS = {
+SYSTEMS = {
     "lorenz": "Lorenz",
     "linear": "Linear",
     "ar": "Autoregressive",
@@ -22,7 +23,7 @@ _SYSTEMS = {
 
 
 def simulate(
-    system: Annotated[str, Argument(help=f"One of: {', '.join(_SYSTEMS)}.")],
+    system: Annotated[str, Argument(help=f"One of: {', '.join(SYSTEMS)}.")],
     *,
     output: Annotated[
         Path | None,
@@ -47,7 +48,7 @@ def simulate(
     from samedyn.arguments import one_of
     from samedyn.io.writing import require_writable, whole_file
 
-    one_of("The system", system, _SYSTEMS)
+    one_of("The system", system, SYSTEMS)
     if output:
         one_of(
             "The ending of the output's name",
@@ -55,7 +56,8 @@ def simulate(
             (".csv", ".txt", ".gz", ".npy"),
         )
         require_writable(output, [], force)
-    model = _configured(getattr(sd.systems, _SYSTEMS[system]), settings or [])
+    kind = getattr(sd.systems, SYSTEMS[system])
+    model = kind(**parameters_of(kind, settings or [], "--set", float))
     values = model.simulate(rows, runs=runs, noise=noise, rng=seed)
     table = pd.DataFrame(values.reshape(runs * rows, -1), columns=list("xyz"[: values.shape[2]]))
     if system == "lorenz":
@@ -72,19 +74,30 @@ def simulate(
             table.to_csv(path, index=False, float_format="%.9g")
 
 
-def _configured(system: Any, settings: list[str]) -> Any:
-    known = [field.name for field in fields(system) if isinstance(field.default, float)]
+def parameters_of(
+    system: Any, settings: list[str], flag: str, parse: Callable[[str], Any], *further: str
+) -> dict[str, Any]:
+    """From NAME=VALUE, for a system's numbers and for the `further` names."""
+    known = [
+        *(field.name for field in fields(system) if isinstance(field.default, float)),
+        *further,
+    ]
     parameters = {}
     for setting in settings:
         name, _, value = (part.strip() for part in setting.partition("="))
         if name not in known:
             raise sd.InputError(
-                f"--set knows {', '.join(known) or 'nothing'} for this system, not {name!r}."
+                f"{flag} knows {', '.join(known) or 'nothing'} for this system, not {name!r}."
             )
         try:
-            parameters[name] = float(value)
+            parameters[name] = parse(value)
         except ValueError:
+            form = (
+                "a number, as in {}=1.5"
+                if parse is float
+                else "numbers, as in {0}=1,2 or {0}=1:2:0.5"
+            )
             raise sd.InputError(
-                f"--set {name} takes a number, as in {name}=1.5; not {value!r}."
+                f"{flag} {name} takes {form.format(name)}; not {value!r}."
             ) from None
-    return system(**parameters)
+    return parameters

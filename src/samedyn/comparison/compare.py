@@ -1,11 +1,13 @@
 """The main job: do two sets of recordings come from the same dynamical system?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from samedyn.arguments import Seed, integer_seed
+from samedyn.comparison.by_rank import by_rank, held_to_its_rank
 from samedyn.comparison.by_rotation import by_rotation
 from samedyn.comparison.by_runs import by_runs
 from samedyn.comparison.by_thinning import by_thinning
@@ -13,7 +15,7 @@ from samedyn.comparison.case import Case, Method
 from samedyn.comparison.conclusion import conclude
 from samedyn.comparison.limits import find_limits
 from samedyn.comparison.observation import Ruler
-from samedyn.comparison.options import Options
+from samedyn.comparison.options import LEAST_RUNS, Options
 from samedyn.comparison.preparation import Preparation, without_idle_channels
 from samedyn.comparison.result import Comparison
 from samedyn.comparison.tolerance import Like, Shift
@@ -22,7 +24,13 @@ from samedyn.engine.workers import single_threaded_blas
 from samedyn.iid.significance import warn_if_blind
 from samedyn.kernels.algebraic import as_kernel
 
-_METHODS: dict[str, Method] = {"rotation": by_rotation, "runs": by_runs, "thinning": by_thinning}
+_METHODS: dict[str, Method] = {
+    "rotation": by_rotation,
+    "runs": by_runs,
+    "thinning": by_thinning,
+    "rank": by_rank,
+}
+_ALIKE_IN_LENGTH = 1.1
 
 
 def compare(
@@ -52,8 +60,9 @@ def compare(
     Each side is an array of shape (time,), (time, channels) or (runs, time, channels), a data
     frame, an xarray object, a `Recording`, or a list of those, one for each independent run.
 
-    - `method`: "rotation", "thinning" (the paper's), "runs" (permutes whole runs), or "auto",
-      which takes "runs" where there are enough and "rotation" otherwise.
+    - `method`: "rotation", "thinning" (the paper's), "runs" (permutes whole runs), "rank" (of one
+      run among many of its length), or "auto", which takes one of the last two where there are
+      enough runs and "rotation" otherwise.
     - `dynamics`: also compare how the systems move; True, or the delays in rows.
     - `tolerance`: the distance that matters, as a number, a `Shift` or a `Like`. The verdict
       can then be `equivalent`, and the embedding is fitted to `x` alone.
@@ -78,16 +87,23 @@ def analyse(x: Any, y: Any, options: Options) -> tuple[Comparison, Case]:
     has_tolerance = options.tolerance is not None
     ruler = Ruler(options.dynamics, kernel, options.standardize, options.embedding, has_tolerance)
     (a, b, *normal), notes = _prepared(x, y, options, ruler)
-    method = options.method_for(len(a), len(b))
+    are_alike = max(map(len, [*a, *b])) <= _ALIKE_IN_LENGTH * min(map(len, [*a, *b]))
+    method = options.method_for(len(a), len(b), are_alike)
+    is_one_of_many = are_alike and min(len(a), len(b)) == 1 and len(a) + len(b) > LEAST_RUNS
+    is_guarded = is_one_of_many and method == "rotation"
+    ruler = replace(ruler, by_rows=is_guarded or method == "rank")
     if options.paired and method != "runs":
         notes.append("There are too few pairs to permute, so the rotation test was used.")
 
     with single_threaded_blas():
         rng = np.random.default_rng(seed)
-        case = Case([a, b], ruler.observe({"A": a, "B": b}, method == "runs", rng), options, rng)
+        case = Case(
+            [a, b], ruler.observe({"A": a, "B": b}, method in ("runs", "rank"), rng), options, rng
+        )
         if method != "thinning" or options.bound:  # otherwise mmd_test warns
             warn_if_blind(case.seen.reference.embedding.kernel)
         outcome = _METHODS[method](case)
+        outcome = held_to_its_rank(case, outcome) if is_guarded else outcome
         limits = find_limits(case, normal[0] if normal else [])
         return conclude(case, method, outcome, limits, seed, notes), case
 

@@ -36,7 +36,7 @@ def conclude(
 ) -> Comparison:
     options, reference, (a, b) = case.options, case.seen.reference, case.pair
     alpha, distance = float(options.alpha), outcome.distance
-    departures = find_departures(case, whole_runs=method == "runs")
+    departures = find_departures(case, whole_runs=method in ("runs", "rank"))
 
     def weighed(baseline: bool) -> Evidence:
         sources = list(outcome.evidence)

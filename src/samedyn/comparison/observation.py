@@ -42,7 +42,8 @@ class Observation:
 
 @dataclass(frozen=True)
 class Ruler:
-    """How to come by the embedding. `first_only` fits it to the first group alone."""
+    """How to come by the embedding. `first_only` fits it to the first group alone, and
+    `by_rows` to all rows alike, however few a group has."""
 
     dynamics: object = False
     kernel: Kernel | None = None
@@ -50,6 +51,7 @@ class Ruler:
     given: Embedding | None = None
     first_only: bool = False
     with_relations: bool = False
+    by_rows: bool = False
 
     @property
     def allows_dropping_channels(self) -> bool:
@@ -71,7 +73,7 @@ class Ruler:
         stretches = [stretch(run, _STRETCH_ROWS) for run in longest]
         pace = find_pace(samples, list(zip(stretches, map(len, longest), strict=True)))
 
-        pooled = by_turns(samples)
+        pooled = Sample.draw(runs, delays, rng).stacked if self.by_rows else by_turns(samples)
         embedding = self.given or fit_embedding(
             samples[0].stacked if self.first_only else pooled,
             runs[0].channels,

@@ -10,9 +10,10 @@ from samedyn.errors import InputError
 from samedyn.inference.calibration import SMALLEST_ALPHA
 from samedyn.inference.permutation import Design
 
-METHODS = ("auto", "rotation", "thinning", "runs")
+METHODS = ("auto", "rotation", "thinning", "runs", "rank")
 LEAST_RUNS = 4
 LEAST_PAIRS = 6
+MOST_RANKED = 1000
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,20 @@ class Options:
     def thins(self) -> bool:
         return self.method == "thinning" or self.lag is not None or self.bound
 
-    def method_for(self, runs_x: int, runs_y: int) -> str:
+    def method_for(self, runs_x: int, runs_y: int, are_alike_in_length: bool = False) -> str:
+        can_rank = min(runs_x, runs_y) == 1 and are_alike_in_length
+        if self.method == "rank" and not can_rank:
+            raise InputError("The rank is that of one run among others of its length, within 10%.")
         if self.paired and runs_x != runs_y:
             raise InputError(f"Pairs need as many runs on each side, not {runs_x} and {runs_y}.")
         if self.thins or self.method != "auto":
             return "thinning" if self.thins else self.method
+        if (
+            can_rank
+            and self.alpha * min(runs_x + runs_y, MOST_RANKED) >= 1 - 1e-9
+            and runs_x + runs_y > LEAST_RUNS
+        ):
+            return "rank"
         is_enough = min(runs_x, runs_y) >= (LEAST_PAIRS if self.paired else LEAST_RUNS)
         can_reject = Design(runs_x, runs_y, self.paired).smallest_pvalue <= self.alpha
         return "runs" if is_enough and can_reject else "rotation"

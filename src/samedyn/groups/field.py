@@ -69,9 +69,9 @@ class Field:
         """By the method that `compare` would take for a pair at that `alpha`."""
         case = self.case(first, second)
         options = replace(self.options, alpha=max(alpha, self.options.alpha / 10))
-        counts = [len(side.runs) for side in case.pair]
+        n, m = (len(side.runs) for side in case.pair)
         is_a_pair = self.whole_runs and len(first) == len(second) == 1
-        if is_a_pair and alpha == options.alpha and options.method_for(*counts) == "runs":
+        if is_a_pair and alpha == options.alpha and options.method_for(n, m) == "runs":
             outcome = by_runs(replace(case, options=options))
             evidence = outcome.evidence[0]
         else:

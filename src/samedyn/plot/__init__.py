@@ -2,6 +2,7 @@
 
 from samedyn.plot.alarms import scores
 from samedyn.plot.collection import heat_map
+from samedyn.plot.fits import fit
 from samedyn.plot.groups import group_map, group_ranges
 from samedyn.plot.recordings import channels, distance, distributions, spectra, traces
 from samedyn.plot.regimes import changes
@@ -13,6 +14,7 @@ __all__ = [
     "coco",
     "distance",
     "distributions",
+    "fit",
     "group_map",
     "group_ranges",
     "heat_map",

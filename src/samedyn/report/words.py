@@ -14,6 +14,7 @@ HEADLINES = {
 _METHODS = {
     "rotation": "rotation test on all rows",
     "thinning": "MMD test on thinned rows",
+    "rank": "rank of one run among the others",
     "runs": "permutation of whole runs",
 }
 

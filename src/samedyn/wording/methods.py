@@ -53,3 +53,14 @@ def thinned(lag: int, step: float | None, *kept: int) -> str:
         f"Thinned at a lag of {rows_in_words(lag, step)}, which kept {kept[0]:,} and "
         f"{kept[1]:,} rows."
     )
+
+
+def too_few_to_rank(runs: int, alpha: float) -> str:
+    return (
+        f"One run among {runs} others cannot rank under {1 / (runs + 1):.2g}, so nothing could be "
+        f"different at alpha {alpha:g}. Add runs, or use method 'rotation'."
+    )
+
+
+def floor_of_a_rank(runs: int) -> str:
+    return f"One run is ranked among {runs} others, so no p-value is under {1 / (runs + 1):.2g}."

@@ -1,0 +1,73 @@
+"""The fit of a simulator as a table, and as a page."""
+
+from functools import partial
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+from samedyn.errors import InputError
+from samedyn.report.words import HEADLINES
+from samedyn.simulation.result import SimulatorFit
+from samedyn.wording.simulation import shown
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+_CHANNELS_DRAWN = 3
+
+
+def table(result: SimulatorFit, most: int) -> list[list[str]]:
+    """With its header. Of a large grid, the points with the largest p-values."""
+    order = sorted(sorted(range(len(result.pvalues)), key=lambda at: -result.pvalues[at])[:most])
+    return [[*result.best, "p", ""]] + [
+        [
+            *map(shown, result.candidates[at].values()),
+            f"{result.pvalues[at]:.2g}",
+            ("plausible" if result.pvalues[at] > result.alpha else "ruled out")
+            + f", {result.failures[at]} failed" * bool(result.failures[at]),
+        ]
+        for at in order
+    ]
+
+
+def settings(result: SimulatorFit) -> str:
+    test = f"rank among {result.runs} runs a point" if result.is_exact else "compare at each point"
+    what = "dynamics" if result.dynamics else "distribution"
+    return f"{test}, by {what}; alpha {result.alpha:g}, seed {result.seed}"
+
+
+def grid_panels(result: SimulatorFit) -> "list[Callable[..., object]]":
+    from samedyn.plot.fits import fit, varying
+
+    names = varying(result)
+    return [partial(fit, result, parameters=own) for own in combinations(names, min(2, len(names)))]
+
+
+def leading_channels(result: SimulatorFit) -> list[str]:
+    failing = [each.channel for each in result.findings if each.channel]
+    return list(dict.fromkeys([*failing, *result.measured[0].channels]))[:_CHANNELS_DRAWN]
+
+
+def render_fit(result: SimulatorFit, command: str) -> str:
+    from samedyn import plot
+    from samedyn.report.page import picture, rendered
+
+    def pictures(name: str) -> list[str]:
+        sides = list(result.simulated), list(result.measured)
+        panels = (partial(draw, *sides, channel=name) for draw in (plot.traces, plot.distributions))
+        found, bands = [picture(2.6, *panels)], [each.band for each in result.findings if each.band]
+        try:
+            return [*found, picture(2.6, partial(plot.spectra, *sides, channel=name, bands=bands))]
+        except InputError:  # too few rows for any spectrum
+            return found
+
+    return rendered(
+        "fit.html",
+        result=result,
+        headline=HEADLINES[result.verdict],
+        kind=result.verdict.value,
+        grids=[picture(4, panel) for panel in grid_panels(result)],
+        table=table(result, 200),
+        channels=[(name, pictures(name)) for name in leading_channels(result) if result.simulated],
+        settings=settings(result),
+        command=command,
+    )

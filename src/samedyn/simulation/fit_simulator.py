@@ -1,0 +1,72 @@
+"""Which parameters of my simulator fit the measurement?"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice, product
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from samedyn.arguments import Seed, integer_seed, level, switch, whole_number
+from samedyn.errors import InputError
+from samedyn.simulation.fitting import Settings, fit
+from samedyn.simulation.result import SimulatorFit
+from samedyn.simulation.sources import Called, Parameters
+
+MOST_PARAMETERS, MOST_RUNS, MOST_SIMULATIONS = 3, 2000, 500_000
+
+
+def fit_simulator(
+    measured: Any,
+    simulate: Callable[..., Any],
+    grid: Mapping[str, Iterable[Any]],
+    *,
+    runs: int = 199,
+    dynamics: bool = True,
+    alpha: float = 0.05,
+    rng: Seed = None,
+) -> SimulatorFit:
+    """Find the parameters of a simulator that a measurement does not rule out.
+
+    - `measured`: one run or several, in any form that `compare` takes.
+    - `simulate`: called as `simulate(rng=generator, **parameters)`, from several threads or Dask
+      workers at once. It returns one run with the measurement's channels and rate, at least as long
+      and with the sensors' noise. A call that raises or gives NaN counts against its parameters.
+    - `grid`: from each of one to three names to the values that are tried.
+    - `runs`: simulations for each point. No p-value is under 1 / (`runs` + 1).
+    - `dynamics`: also compare how the runs move.
+    - `alpha`: the chance of ruling out the true parameters.
+    """
+    if not callable(simulate):
+        raise InputError("simulate must be a function, called as simulate(rng=..., **parameters).")
+    settings = Settings(switch("dynamics", dynamics), level(alpha), integer_seed(rng))
+    sets = points_of(grid, runs)
+    return fit(measured, Called(simulate), sets, [runs] * len(sets), settings)
+
+
+def points_of(grid: Any, runs: int) -> list[Parameters]:
+    if not isinstance(grid, Mapping) or not 1 <= len(grid) <= MOST_PARAMETERS or "rng" in grid:
+        raise InputError(
+            "The grid maps one to three names, other than rng, to their values, as in "
+            "{'sigma': [9, 10, 11]}."
+        )
+    if whole_number("runs", runs) > MOST_RUNS:
+        raise InputError(f"runs is limited to {MOST_RUNS:,}.")
+    values = {str(name): _values(name, own) for name, own in grid.items()}
+    if (count := runs * prod(map(len, values.values()))) > MOST_SIMULATIONS:
+        raise InputError(
+            f"That is {count:,} simulations, and the limit is {MOST_SIMULATIONS:,}. Take a coarser "
+            "grid, and then a finer one about its best point."
+        )
+    return [dict(zip(values, own, strict=True)) for own in product(*values.values())]
+
+
+def _values(name: str, given: Any) -> Sequence[Any]:
+    is_many = isinstance(given, Iterable) and not isinstance(given, str)
+    own = list(islice(given, MOST_SIMULATIONS + 1)) if is_many else [given]
+    own = [each.item() if isinstance(each, np.generic) else each for each in own]
+    if not own or not all(
+        isinstance(v, str) or (isinstance(v, int | float) and abs(v) < 1e300) for v in own
+    ):
+        raise InputError(f"The grid's values for {name} must be one or more numbers or words.")
+    return list(dict.fromkeys(own))

@@ -1,0 +1,243 @@
+"""From a source of runs to a p-value for each set of parameters, and to the best of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from samedyn.arguments import Array
+from samedyn.checks.finding import Finding
+from samedyn.checks.pace import LEAST_ROWS
+from samedyn.comparison.compare import compare
+from samedyn.comparison.preparation import Preparation
+from samedyn.comparison.result import Comparison, Verdict
+from samedyn.engine.workers import run_tasks, single_threaded_blas
+from samedyn.errors import InputError
+from samedyn.inference.calibration import pvalue_of
+from samedyn.inference.rank import left_out_scores, rank_statistic
+from samedyn.progress import counted
+from samedyn.recording import Recording
+from samedyn.simulation.campaign import Campaign, Candidate
+from samedyn.simulation.features import Ruler
+from samedyn.simulation.misfit import misfits
+from samedyn.simulation.result import SimulatorFit
+from samedyn.simulation.sources import Files, Made, Parameters, Shape, Source, within
+from samedyn.simulation.surface import Surface
+from samedyn.wording import simulation as words
+
+_PILOTS = 12
+_MOST_REFINEMENTS = 3
+_PROGRESS = 0.8  # of the misfit; a refinement that leaves more is the last
+
+
+@dataclass(frozen=True)
+class Settings:
+    dynamics: bool
+    alpha: float
+    seed: int
+
+
+@dataclass(frozen=True)
+class Judged:
+    """`misfit` orders the candidates whose p-values are all at the floor."""
+
+    candidate: Candidate
+    pvalue: float
+    misfit: float
+    comparison: Comparison | None = None
+
+
+def fit(
+    measured: Any,
+    source: Source,
+    sets: Sequence[Parameters],
+    counts: Sequence[int],
+    settings: Settings,
+) -> SimulatorFit:
+    """`counts` are the twins of the measurement that each of the `sets` has."""
+    [runs], notes = Preparation(dynamics=settings.dynamics).apply({"measured": measured})
+    with single_threaded_blas():
+        runs, campaign, cut = _prepared(runs, source, sets, counts, settings)
+        fitting = _Fitting(runs, campaign, sets, settings)
+        fitting.add(campaign.run(sets, counts, 1))
+        return fitting.result([*notes, *cut])
+
+
+def _prepared(
+    runs: list[Recording],
+    source: Source,
+    sets: Sequence[Parameters],
+    counts: Sequence[int],
+    settings: Settings,
+) -> tuple[list[Recording], Campaign, list[str]]:
+    """The measurement as far as the simulations reach, and a ruler from pilot runs."""
+    rng = np.random.default_rng([settings.seed, 0])
+    if isinstance(source, Files):
+        # Any file, or the measurement, is as likely to be a pilot, which keeps the ranks exact.
+        every = [(own, at) for own, count in zip(sets, counts, strict=True) for at in range(count)]
+        order = rng.permutation(len(every) + 1)
+        tasks = [
+            ((source,), *every[at], 0, rank < _PILOTS)
+            for rank, at in enumerate(order)
+            if at < len(every)
+        ]
+        own = runs[: bool(len(every) in order[:_PILOTS])]
+    else:
+        chosen = np.resize(rng.permutation(len(sets)), _PILOTS).tolist()
+        tasks, own = (
+            [((source,), sets[at], rank, settings.seed, True) for rank, at in enumerate(chosen)],
+            [],
+        )
+    first: Any = tasks[0][1]
+    made, lengths = zip(*run_tasks(_pilot, tasks, "Trying"), strict=True)
+    if not any(lengths):
+        raise InputError(words.all_fail(first, made[0]))
+    usual = np.median([length for length in lengths if length])
+    rows = min(length for length in lengths if length > usual / 2)
+    cut = [within(run, rows) for run in runs]
+    if (shortest := min(map(len, cut))) < LEAST_ROWS:
+        raise InputError(f"A run has {shortest} row(s), and a fit needs {LEAST_ROWS} or more.")
+    shapes = [Shape.of(run) for run in cut]
+    pilots = [shape.cut(run) for run in made if run is not None for shape in shapes[:4]]
+    usable = [*cut[: len(own)], *(run for run in pilots if isinstance(run, Recording))] or cut
+    campaign = Campaign(source, shapes, Ruler.fit(usable, settings.dynamics, rng), settings.seed)
+    return cut, campaign, words.cut_short(rows) * (sum(map(len, cut)) < sum(map(len, runs)))
+
+
+def _pilot(
+    held: tuple[Source], parameters: Parameters, number: int, seed: int, is_kept: bool
+) -> tuple[Made | None, int]:
+    [run] = held[0].runs(parameters, range(number, number + 1), (seed, 0))
+    return (run, 0) if isinstance(run, str) else (run if is_kept else None, len(run))
+
+
+class _Fitting:
+    def __init__(
+        self,
+        runs: list[Recording],
+        campaign: Campaign,
+        grid: Sequence[Parameters],
+        settings: Settings,
+    ) -> None:
+        self.runs, self.campaign, self.grid, self.settings = runs, campaign, grid, settings
+        self.measured = campaign.ruler.of(runs).astype(float)
+        self.judged: list[Judged] = []
+
+    def add(self, candidates: Sequence[Candidate]) -> None:
+        self.surface = Surface(self.grid, [*(each.candidate for each in self.judged), *candidates])
+        for candidate in counted(candidates, "Ranking"):
+            self.judged.append(self._judged(candidate, self.surface.rivals(len(self.judged))))
+
+    def _judged(self, candidate: Candidate, rivals: Array) -> Judged:
+        share = (1 + len(candidate.points)) / (1 + candidate.count)  # a failed run ranks below
+        if not len(candidate.points):
+            return Judged(candidate, min(share, self.settings.alpha), np.inf)
+        points = np.vstack([self.measured, candidate.points])
+        if self.settings.alpha * (1 + candidate.count) >= 1 - 1e-9:
+            misfit = float(np.mean(left_out_scores(points)[0] ** 2)) if len(points) > 2 else np.inf
+            return Judged(candidate, share * pvalue_of(rank_statistic(points, rivals)), misfit)
+        twins = [run for twin in self._twins(candidate, candidate.count) for run in twin]
+        options = self.settings
+        found = compare(
+            twins, self.runs, dynamics=options.dynamics, alpha=options.alpha, rng=options.seed
+        )
+        return Judged(candidate, share * found.pvalue, found.distance or np.inf, found)
+
+    def _twins(self, candidate: Candidate, count: int) -> list[list[Recording]]:
+        twins = self.campaign.twins(candidate.parameters, candidate.key, range(count))
+        return [twin for twin in twins if not isinstance(twin, str)]
+
+    @property
+    def _leader(self) -> int:
+        def merit(at: int) -> tuple[bool, float, float]:
+            own = self.judged[at]
+            pvalue = own.pvalue if own.pvalue > self.settings.alpha else 0
+            return len(own.candidate.points) > 0, pvalue, -own.misfit
+
+        return max(range(len(self.judged)), key=merit)
+
+    def _best(self) -> tuple[Parameters, Array]:
+        """Where no point of the grid fits, what lies between them is simulated too."""
+        best, expected = self.surface.refined(self._leader, self.measured)
+        for _ in range(0 if isinstance(self.campaign.source, Files) else _MOST_REFINEMENTS):
+            leader = self.judged[self._leader]
+            is_known = any(best == each.candidate.parameters for each in self.judged)
+            if leader.pvalue > self.settings.alpha or is_known:
+                break
+            self.add(self.campaign.run([best], [leader.candidate.count], len(self.judged) + 1))
+            if self.judged[-1].pvalue > self.settings.alpha:
+                break
+            if not len(self.judged[-1].candidate.points):  # perhaps it takes whole numbers only
+                return leader.candidate.parameters, leader.candidate.points.mean(axis=0)
+            best, expected = self.surface.refined(self._leader, self.measured)
+            if self.judged[-1].misfit > _PROGRESS * leader.misfit:
+                break
+        return best, expected
+
+    def _would_fit(self, leader: Judged, expected: Array) -> bool:
+        """Whether the leader's runs would, if their mean were that of the best set."""
+        points = leader.candidate.points
+        if leader.comparison or len(self.judged) < 2 or not isinstance(self.campaign.source, Files):
+            return False
+        moved = np.vstack([self.measured, points - points.mean(axis=0) + expected])
+        return pvalue_of(rank_statistic(moved)) > self.settings.alpha
+
+    def _findings(self, leader: Judged) -> list[Finding]:
+        if leader.comparison:
+            return list(leader.comparison.findings)
+        points = np.vstack([self.measured, leader.candidate.points])
+        return (
+            misfits(points, self.campaign.ruler, self.runs[0], self.settings.alpha)
+            if len(points) > 2
+            else []
+        )
+
+    def result(self, notes: Sequence[str]) -> SimulatorFit:
+        alpha, on_the_grid = self.settings.alpha, list(self.judged)
+        if not any(len(each.candidate.points) for each in on_the_grid):
+            raise InputError(words.all_fail(self.grid[0], on_the_grid[0].candidate.failures[0]))
+        best, expected = self._best()
+        leader = self.judged[self._leader]
+        plausible = [each.candidate.parameters for each in self.judged if each.pvalue > alpha]
+        verdict = Verdict.NOT_DISTINGUISHED if plausible else Verdict.DIFFERENT
+        if plausible and leader.comparison and leader.comparison.verdict == Verdict.INCONCLUSIVE:
+            verdict, notes = (
+                Verdict.INCONCLUSIVE,
+                [words.in_doubt(leader.comparison.reason), *notes],
+            )
+        elif not plausible and self._would_fit(leader, expected):
+            verdict = Verdict.INCONCLUSIVE
+        findings = self._findings(leader) if verdict == Verdict.DIFFERENT else []
+        candidates = [each.candidate for each in on_the_grid]
+        account = words.Account(
+            verdict, best, plausible, self.grid, self.surface.levels, findings, leader.pvalue, alpha
+        )
+        inexact = [each.candidate.count for each in on_the_grid if each.comparison]
+        first = leader.candidate.numbers[0]
+        return SimulatorFit(
+            verdict=verdict,
+            reason=account.reason,
+            pvalue=leader.pvalue,
+            best=best,
+            plausible=tuple(plausible),
+            ranges=account.ranges,
+            candidates=tuple(self.grid),
+            pvalues=tuple(each.pvalue for each in on_the_grid),
+            failures=tuple(len(each.failures) for each in candidates),
+            is_exact=not inexact,
+            findings=tuple(findings),
+            notes=(
+                *words.inexact(inexact, alpha),
+                *words.failed(
+                    [(each.parameters, each.count, each.failures) for each in candidates]
+                ),
+                *notes,
+            ),
+            runs=min(each.count for each in candidates),
+            alpha=alpha,
+            dynamics=self.settings.dynamics,
+            seed=self.settings.seed,
+            measured=tuple(self.runs),
+            simulated=tuple(next(iter(self._twins(leader.candidate, first + 1)), ())),
+        )

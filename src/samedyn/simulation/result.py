@@ -1,0 +1,49 @@
+"""The answer to the fit of a simulator."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from samedyn.checks.finding import Finding, plain
+from samedyn.comparison.result import Verdict
+from samedyn.recording import Recording
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimulatorFit:
+    """What `fit_simulator` found. A set of parameters is a dict from names to values.
+
+    - `verdict`, `reason`: `different` where nothing fits, and `not_distinguished` where something
+      does. `pvalue` is the largest of all.
+    - `best`: the set that fits best, refined between the grid's points.
+    - `plausible`: the sets that are not ruled out. `ranges`: their least and greatest numbers.
+    - `candidates`, `pvalues`, `failures`: each point of the grid, the last parameter changing
+      fastest; its p-value; and how many of its runs failed.
+    - `is_exact`: whether every p-value is an exact rank.
+    - `findings`: where nothing fits, how the measurement differs from the best simulation.
+    - `measured`, `simulated`: the measurement, and a run at the best set that was simulated.
+    - `notes`: caveats. `runs`, `alpha`, `dynamics`, `seed`: what was run.
+    """
+
+    verdict: Verdict
+    reason: str
+    pvalue: float
+    best: dict[str, Any]
+    plausible: tuple[dict[str, Any], ...]
+    ranges: dict[str, tuple[float, float]]
+    candidates: tuple[dict[str, Any], ...]
+    pvalues: tuple[float, ...]
+    failures: tuple[int, ...]
+    is_exact: bool
+    findings: tuple[Finding, ...]
+    notes: tuple[str, ...]
+    runs: int
+    alpha: float
+    dynamics: bool
+    seed: int
+    measured: tuple[Recording, ...] = field(repr=False, compare=False)
+    simulated: tuple[Recording, ...] = field(repr=False, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values for JSON, with a `schema` number and without the recordings."""
+        shown = (each.name for each in fields(self) if each.repr)
+        return {"schema": 1} | {name: plain(getattr(self, name)) for name in shown}
