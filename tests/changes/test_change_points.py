@@ -115,6 +115,16 @@ def test_a_change_may_take_a_while(rng):
     assert_at_least(outcomes(is_found, 20), 0.9)
 
 
+def test_all_large_changes_are_told_and_a_wider_regime_is_no_return(rng):
+    x = rng.normal(size=(3000, 2)) * np.repeat([[1, 1], [4, 1]], [2000, 1000], axis=0)
+    x[1000:2000, 0] += 5
+    x[1020:, 1] -= 5
+    first, second = sd.change_points(x, alpha=0.01, rng=0).changes
+    assert "channel 1 rose" in first.text and "channel 2 fell" in first.text
+    assert second.returns_to is None and "grew" in second.text
+    assert "not sought" in sd.change_points(rng.normal(size=(100, 9)), rng=0).notes[0]
+
+
 def test_min_rows_says_what_is_too_brief(rng):
     x = levels(rng, [0, 8, 0], [2000, 40, 2000], 0.1)
     assert sd.change_points(x, min_rows=20, alpha=0.01, rng=0).rows == [2000, 2040]

@@ -117,8 +117,27 @@ def test_pairing_finds_what_subjects_hide(rng):
         sd.compare_groups([groups[0], groups[1], groups[2][:9]], paired=True)
 
 
+@pytest.mark.parametrize("fault", ["freezes", "rose"])
+def test_a_chain_that_sticks_or_jumps_is_named_and_no_other(fault):
+    def is_named(rng):
+        groups = rng.normal(size=(4, 1000, 3))
+        groups[2, 400:] = groups[2, 400] if fault == "freezes" else groups[2, 400:] + [0, 12, 0]
+        result = sd.compare_groups(groups, rng=rng)
+        return result.odd == ("2",) and fault in result.reason
+
+    assert_at_least(outcomes(is_named, 10), 0.95)
+
+
+def test_two_large_camps_are_not_mixed():
+    def is_right(rng):
+        groups = [p.ar(rng, 1000, 0.5) + 0.5 * (at >= 8) for at in range(16)]
+        return sd.compare_groups(groups, rng=rng).camps[:1] == (tuple("01234567"),)
+
+    assert_at_least(outcomes(is_right, 4), 0.9)
+
+
 def test_slow_groups_are_a_doubt(rng):
-    result = sd.compare_groups([p.ar(rng, 300, 0.999) for _ in range(3)], alpha=0.001, rng=0)
+    result = sd.compare_groups([p.ar(rng, 300, 0.995) for _ in range(3)], alpha=0.001, rng=0)
     assert result.verdict == "inconclusive" and "too short for how slowly" in result.reason
 
 

@@ -101,7 +101,7 @@ FAULTS = {
     "spectrum": (
         lambda rng, x: x + [0, 0, 0.45] * p.tone(rng, len(x), 3.2, 0),
         "heat",
-        "0.312 Hz",
+        "to 0.3",
         600,
     ),
     "freeze": (lambda rng, x: x * [1, 1, 0] + [0, 0, 30.1], "heat", "frozen at 30.1", 8),
@@ -152,6 +152,7 @@ def test_a_row_may_come_in_any_form_and_channels_match_by_name(monitor, rng):
         [shuffled.set_index("time")],
         list(frame.to_numpy()[:, 1:].astype(float)),
         shuffled.to_dict("records"),
+        shuffled.astype({"time": str}).to_dict("records"),
         [row for _, row in shuffled.iterrows()],
     ]
     found = []
@@ -168,6 +169,37 @@ def test_memory_does_not_grow_with_the_stream(monitor, rng):
         monitor.update(machine(rng, 20_000))
         sizes.append(len(pickle.dumps(monitor)))
     assert max(sizes) < 1.3 * sizes[0]
+
+
+def test_missing_values_neither_blind_it_nor_clear_an_alarm(monitor, rng):
+    x = machine(rng, 1200) + [0, 0, 8]
+    x[:600:2], x[600:, 2] = np.nan, np.nan
+    update = monitor.update(x)
+    assert [(alarm.row < 40, alarm.cleared) for alarm in update.alarms] == [(True, None)]
+    assert "900 row(s)" in update.reason
+
+
+def test_an_alarm_that_stands_does_not_hide_another_channels_fault(monitor, rng):
+    x = machine(rng, 2000) + [0, 0, 8]
+    x[1000:, 0] = 10
+    [note] = monitor.update(x).notes
+    assert note.startswith("Alarm 1 has spread") and "flow is frozen" in note
+
+
+def test_a_lossy_while_is_no_other_rate(monitor, rng):
+    frame = framed(machine(rng, 1000)).drop(index=[at for at in range(300, 600) if at % 5])
+    assert (
+        sum(len(monitor.update(frame.iloc[at : at + 30]).alarmed) for at in range(0, 760, 30))
+        == 760
+    )
+
+
+def test_a_machine_that_goes_on_and_off_may_not_pass_its_usual_height(rng):
+    def cycling(height):
+        return height * (np.cumsum(rng.random(4000) < 0.01) % 2) + 0.2 * rng.normal(size=4000)
+
+    monitor = sd.Monitor(cycling(10), rng=0)
+    assert not monitor.update(cycling(10)).alarms and monitor.update(cycling(13)).alarms
 
 
 def test_a_jump_across_a_gap_is_no_alarm(rng):

@@ -160,6 +160,27 @@ def test_a_watch_goes_on_where_it_stopped_even_within_a_line(command, stored, lo
     assert found == expected and sd.Monitor.load(stored).rows == 2400
 
 
+def test_a_watch_goes_on_after_some_rows_and_after_a_very_short_file(command, stored, lines, log):
+    expected = events(command("watch", stored, log, "--json").out)
+    log.write_text("".join(lines[:3]))
+    found = events(command("watch", stored, log, "--json", "--keep-state").out)
+    log.write_text("".join(lines))
+    for rows in (":300", ":1250", ":"):
+        found += events(command("watch", stored, log, "--json", "--keep-state", "--rows", rows).out)
+    assert found == expected
+
+
+def test_a_decimal_comma_may_first_show_late(command, stored, lines, log):
+    start = [
+        f"{line.split(',')[0]};{9 + at % 3};{19 + at % 3};{29 + at % 3}\n"
+        for at, line in enumerate(lines[1:60])
+    ]
+    later = "".join(lines[60:]).replace(",", ";").replace(".", ",")
+    log.write_text("time;flow;speed;heat\n" + "".join(start) + later)
+    found = events(command("watch", stored, log, "--json").out, ["alarm", "note"])
+    assert {503, 1203} <= {each.get("row") for each in found} and "missing" not in str(found)
+
+
 def test_following_goes_through_half_lines_and_both_kinds_of_rotation(
     command, stored, lines, log, monkeypatch
 ):
@@ -170,11 +191,14 @@ def test_following_goes_through_half_lines_and_both_kinds_of_rotation(
     def moves():
         yield append(lines[480][9:] + "".join(lines[481:1000]))
         yield log.rename(log.with_suffix(".1"))
+        yield log.write_text(lines[0])
+        yield from [None] * 3
+        yield log.rename(log.with_suffix(".2"))
         yield log.write_text(lines[0][:5])
         yield append(lines[0][5:] + "".join(lines[1000:1003]))
         yield append("".join(lines[1003:1300]))
         yield None
-        yield log.write_text(lines[0] + "".join(lines[1300:]))  # cut short, and grown past its end
+        yield log.write_text("".join(lines[1300:]))  # cut short, without a header, and grown again
         yield from [None] * 3
         raise KeyboardInterrupt
 

@@ -60,6 +60,15 @@ def test_the_truth_is_kept_even_where_nothing_mixes():
     assert_at_least(other <= 0.1, 0.9)
 
 
+def test_no_run_repeats_a_measurement_that_was_simulated_with_the_same_seed():
+    made = []
+    measured = ar(np.random.default_rng(0))
+    sd.fit_simulator(
+        measured, lambda rng, a: made.append(ar(rng)) or made[-1], {"a": [1]}, runs=19, rng=0
+    )
+    assert not any(np.array_equal(run, measured) for run in made)
+
+
 def test_two_parameters_are_refined_between_the_points(rng):
     grid = {"memory": [0.3, 0.5, 0.7, 0.9], "gain": np.array([0.5, 1, 1.5, 2])}
     measured = ar(rng, 0.58, 1.2, 3000)
@@ -114,6 +123,32 @@ def test_runs_that_fail_count_against_their_parameters(rng):
     assert "infinite" in result.notes[0] and "ZeroDivisionError" in result.notes[1]
     with pytest.raises(sd.InputError, match="unexpected keyword argument 'other'"):
         sd.fit_simulator(ar(rng), simulate, {"other": [1]})
+
+
+def test_points_that_diverge_leave_the_others_alone(rng):
+    grid = {"memory": [0.3, 0.6, 0.9, 1.02, 1.1, 1.5]}
+    result = sd.fit_simulator(50 + 10 * np.sin(np.arange(400) / 3), ar, grid, rng=0)
+    assert result.verdict == "different" and "diverged" in result.notes[0]
+    assert sd.fit_simulator(ar(rng), ar, grid, runs=39, rng=0).best["memory"] == pytest.approx(
+        0.6, abs=0.12
+    )
+
+
+def test_a_parameter_that_takes_whole_numbers_stays_whole(rng):
+    def average(rng, width):
+        return np.convolve(rng.normal(size=999 + width), np.ones(width), "valid")
+
+    result = sd.fit_simulator(
+        average(rng, 5), average, {"width": [2, 4, 6, 8]}, runs=99, alpha=0.01, rng=0
+    )
+    assert result.plausible == ({"width": 5},) and isinstance(result.best["width"], int)
+
+
+def test_a_simulator_that_ignores_its_rng_is_told_so(rng):
+    result = sd.fit_simulator(
+        ar(rng), lambda rng, a: ar(np.random.default_rng(1)), {"a": [1]}, runs=19
+    )
+    assert "are the same" in result.notes[0]
 
 
 def test_runs_are_cut_to_the_measurement_and_dropped(rng):
@@ -196,10 +231,14 @@ def test_the_command_takes_a_table_of_files(count, command, write_csv, rng, tmp_
     measured, page = write_csv("measured.csv", ar(rng), "x"), tmp_path / "page.html"
     result = json.loads(command("fit", measured, listed, "--json", "--report", page).out)
     assert result["plausible"] == [{"<b>gain": 1}] and result["is_exact"] == (count == 19)
+    assert count > 2 or result["best"] == {"<b>gain": 1}
     assert any("that of compare" in note for note in result["notes"]) == (count == 2)
     assert "<b>" not in (text := page.read_text()) and text.count("<img") == 3
     assert command("fit", write_csv("far.csv", ar(rng) + 9, "x"), listed, "--check").code == 1
     assert command("fit", measured, listed, "--runs", 5).code == 2
+    for seed in range(count):
+        write_csv(f"sims/1_{seed}.csv", np.append(ar(rng), np.nan), "x")
+    assert command("fit", measured, listed, "--check").code == (3 if count == 2 else 1)
 
 
 def test_the_command_takes_a_built_in_system(command, write_csv, rng, tmp_path):

@@ -25,6 +25,8 @@ from samedyn.inference.search import SHORTEST_REGIME, Search
 from samedyn.recording import Recording
 from samedyn.recording.runs import as_runs
 from samedyn.recording.views import piece, row_number, time_of, with_channels
+from samedyn.summary.motifs import MOST_SHAPED
+from samedyn.summary.pairs import MOST_CHANNELS
 from samedyn.wording import changes as words
 
 LEAST_ROWS = 20
@@ -104,7 +106,7 @@ def _searched(blank: ChangePoints, run: Recording, memory: Array) -> ChangePoint
     changes = [
         _described(step, run, (before[0], after[1]), blank, alike)
         for step, (before, after), alike in zip(
-            steps, pairwise(spans), earlier_alike(steps, rows), strict=True
+            steps, pairwise(spans), earlier_alike(steps, tracks[1], ~is_drifting, rows), strict=True
         )
     ]
     wandering = [name for name, is_so in zip(run.channels, is_drifting, strict=True) if is_so]
@@ -113,6 +115,10 @@ def _searched(blank: ChangePoints, run: Recording, memory: Array) -> ChangePoint
         blank,
         changes=tuple(changes),
         reason=words.reason(firsts, blank.min_rows, wandering, settled),
+        notes=(
+            *blank.notes,
+            *words.limits(len(run.channels), MOST_CHANNELS, MOST_SHAPED * blank.dynamics),
+        ),
         drifting=tuple(wandering),
         suggested_burn_in=settled,
         segments=tuple(piece(blank.segments[0], *span) for span in spans),
@@ -148,7 +154,9 @@ def _described(
     seen_in = (
         run.channels[step.group * len(run.channels) // step.track.groups] if is_of_one else None
     )
-    channel, text = words.what_changed(findings, step.track.kind, seen_in)
+    channel, text = words.what_changed(
+        findings, step.track.kind, seen_in, step.sides[:, 0].tolist()
+    )
     return Change(
         row=row_number(run, step.row),
         time=time_of(run, step.row),

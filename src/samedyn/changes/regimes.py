@@ -18,6 +18,7 @@ from samedyn.summary.glance import Sample
 
 _PARTS = 64
 _LEAST_ODDS = np.log(100)
+_OTHER_SPREAD = np.log(2.5)  # in variance
 _MOST_REMEMBERED = 32
 
 
@@ -53,13 +54,19 @@ def drifting(levels: Track, spans: Sequence[tuple[int, int]]) -> Array:
     return is_moving & (long_run_variance(series) * LEAST_WORTH > len(series) * series.var(axis=0))
 
 
-def earlier_alike(steps: Sequence[Step], rows: int) -> list[int | None]:
+def earlier_alike(
+    steps: Sequence[Step], spreads: Track, is_steady: Array, rows: int
+) -> list[int | None]:
     """For each regime after the first, the latest before its neighbour that is close to it.
 
-    Closeness is judged along every change in between, as a share of that change.
+    Closeness is judged along every change in between, as a share of that change, and by the
+    spread of every channel that `is_steady`.
     """
     edges = np.array([0, *(step.row for step in steps), rows])
-    heights = []
+    heights, blocks = [], np.searchsorted(spreads.blocks.starts, edges)
+    logs = np.full((len(steps) + 1, is_steady.sum()), np.nan)
+    if (np.diff(blocks) > 0).all():
+        logs = spreads.means(blocks)[:, is_steady, 0]
     for index, step in enumerate(steps):
         blocks = np.searchsorted(step.track.blocks.starts, edges)
         own = np.full(len(steps) + 1, np.nan)
@@ -71,6 +78,7 @@ def earlier_alike(steps: Sequence[Step], rows: int) -> list[int | None]:
                 old
                 for old in range(new - 2, max(-1, new - _MOST_REMEMBERED), -1)
                 if all(abs(own[new] - own[old]) < 1 / 4 for own in heights[old:new])
+                and not (abs(logs[new] - logs[old]) > _OTHER_SPREAD).any()
             ),
             None,
         )

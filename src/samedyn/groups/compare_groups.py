@@ -18,7 +18,7 @@ from samedyn.comparison.result import Verdict
 from samedyn.comparison.verdict import decide
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.errors import InputError
-from samedyn.groups.doubts import doubts_of
+from samedyn.groups.doubts import Doubts, find_doubts
 from samedyn.groups.field import Field, Trial
 from samedyn.groups.result import Difference, GroupComparison
 from samedyn.groups.sorting import MOST_PAIRS, Sorting, differing_pairs, sort
@@ -153,19 +153,22 @@ def _of_two(
 
 
 def _concluded(blank: GroupComparison, field: Field) -> GroupComparison:
-    sorting, names = sort(field), blank.names
+    doubts, names = find_doubts(field), blank.names
+    sorting, findings = sort(field, doubts.unsteady), doubts.findings
     is_rejected, pvalue = sorting.pvalue <= blank.alpha, _floored(sorting.pvalue, blank.alpha)
-    looked_at = sorting.odd[:_MOST_DESCRIBED] if sorting.odd else range(len(names))
-    findings = doubts_of(field, looked_at)
+    if is_rejected:  # the differences say it
+        findings = [each for each in findings if each.rows or each.before is None]
     camps = [[names[at] for at in camp] for camp in sorting.camps] * (
         is_rejected and not sorting.odd
     )
-    apart = _apart(field, sorting, names)
+    apart = _apart(field, sorting, names, doubts)
     pairs = sorted(differing_pairs(field, sorting.camps), key=lambda each: each[0])
     across = (len(names) ** 2 - sum(len(camp) ** 2 for camp in sorting.camps)) // 2
     burn_in = suggested_burn_in(field.seen.summaries, findings, field.options.burn_in)
     verdict = decide(is_rejected, findings)
-    account = words.Account(verdict, pvalue, blank.question, len(names), findings, burn_in)
+    told = [finding for each in apart for finding in each.findings[:1]]
+    untold = [each for each in findings if each not in told]
+    account = words.Account(verdict, pvalue, blank.question, len(names), untold, burn_in)
     odd = tuple(names[at] for at in sorting.odd)
     return replace(
         blank,
@@ -188,14 +191,25 @@ def _floored(pvalue: float, alpha: float) -> float:
     return max(pvalue, 1 / (draw_count(alpha) + 1))
 
 
-def _apart(field: Field, sorting: Sorting, names: Sequence[str]) -> list[Difference]:
+def _apart(
+    field: Field, sorting: Sorting, names: Sequence[str], doubts: Doubts
+) -> list[Difference]:
     """Each odd group against the majority, or the second camp against the first."""
-    main, count = sorting.camps[0], len(field.seen.summaries)
+    main = [at for at in sorting.camps[0] if at not in doubts.unsteady] or sorting.camps[0]
     sides = [[at] for at in sorting.odd[:_MOST_DESCRIBED]]
-    sides = sides or sorting.camps[1:] * (len(sorting.camps) == 2)
-    trials = (field.test(main, side, field.options.alpha / count) for side in sides)
-    found = [(min(1, count * trial.evidence.pvalue), trial) for trial in trials]
-    return [_described(trial, pvalue, names, False) for pvalue, trial in found]
+    found = []
+    for side in sides or sorting.camps[1:] * (len(sorting.camps) == 2):
+        trial = field.test(main, side, field.options.alpha / len(names))
+        pvalue = min(trial.evidence.pvalue, doubts.unsteady.get(side[0], 1)) * len(names)
+        own = _described(trial, min(pvalue, 1), names, False)
+        # Where a group left the others at some time, that says more than its average does.
+        events = [f for f in doubts.findings if f.rows and f.group == trial.case.pair[1].name]
+        if events := [f for f in events if f.consequence == Consequence.DOUBT and f.channel]:
+            channels = tuple(dict.fromkeys([*(str(f.channel) for f in events), *own.channels]))
+            findings = (*events, *own.findings)
+            own = replace(own, channels=channels, text=words.event(events[0]), findings=findings)
+        found.append(own)
+    return found
 
 
 def _described(trial: Trial, pvalue: float, names: Sequence[str], is_a_pair: bool) -> Difference:

@@ -1,59 +1,109 @@
 """What stands out in each group, and what the groups cannot bear."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from samedyn.checks.changes import plain_changes
 from samedyn.checks.finding import Consequence, Finding
-from samedyn.checks.pace import drifts, slow_channels, whole_periods
+from samedyn.checks.pace import LEAST_WORTH, drifts, slow_channels, whole_periods
 from samedyn.comparison.departures import find_departures
 from samedyn.groups.field import Field
 from samedyn.summary.reference import CHANNELS
 from samedyn.wording.findings import worded
 
 _SHORTER = 4  # times; a group that is so much shorter than usual does not block the others
+_LEAST_BASELINES = 3
+_OF_ITSELF = ("transient", "freeze")  # these stand, even if another group has one too
 
 
-def doubts_of(field: Field, members: Sequence[int]) -> list[Finding]:
-    """Each of `members` is held against the most usual group, as `compare` would hold it."""
-    seen = field.seen
-    summaries, names = seen.summaries, seen.reference.channels
-    *_, second, usual = field.by_remoteness(range(len(summaries)))
-    found = []
-    for member in members:
-        other = second if member == usual else usual
-        own = _against(field, other, member)
+@dataclass(frozen=True)
+class Doubts:
+    """`unsteady` has the groups with an event, or too slow to show their noise, unless most are.
+
+    Its values are the p-values of their having left the bounds of the others.
+    """
+
+    findings: list[Finding]
+    unsteady: dict[int, float]
+
+
+def find_doubts(field: Field) -> Doubts:
+    """Each group is held against the most usual one, as `compare` would hold it."""
+    seen, count = field.seen, len(field.seen.summaries)
+    by_usualness = field.by_remoteness(range(count))[::-1]
+    by_steadiness = sorted(by_usualness, key=lambda at: _is_slow(field, at))
+    found, unsteady = [], {}
+    for member in range(count):
+        others = [at for at in by_steadiness if at != member]
+        events, beyond = _events(field, member, others)
+        found += events
         # What lies between the two most usual groups is said once.
-        kept = (each for each in own if member != usual or each.rows)
-        found += [worded(each, summaries[other].name) for each in kept]
+        found += _plain(field, member, others[0], events) if member != by_steadiness[0] else ()
+        doubts = [each for each in events if each.consequence == Consequence.DOUBT]
+        if doubts or _is_slow(field, member):
+            is_proof = bool(doubts) and all(each.kind != "transient" for each in doubts)
+            unsteady[member] = beyond if is_proof and count > _LEAST_BASELINES else 1.0
+    found += [worded(each, "") for each in (*_slow(field, found), *_of_all(field))]
+    is_a_minority = 2 * len(unsteady) < len(seen.summaries) and not field.whole_runs
+    return Doubts(list(dict.fromkeys(found)), unsteady if is_a_minority else {})
+
+
+def _is_slow(field: Field, member: int) -> bool:
+    return bool((field.seen.pace.worth[member] < LEAST_WORTH).any())
+
+
+def _events(field: Field, member: int, others: Sequence[int]) -> tuple[list[Finding], float]:
+    """Those that stand against the most usual group, and against the two that go furthest."""
+    summaries = field.seen.summaries
+
+    def against(other: int) -> tuple[list[Finding], float]:
+        departures = find_departures(field.case([other], [member]), field.whole_runs)
+        own = [each for each in departures.findings if each.group == summaries[member].name]
+        return own, departures.from_baseline.pvalue
+
+    found, beyond = against(others[0])
+    if doubted := [each.channel for each in found if each.consequence == Consequence.DOUBT]:
+        channel = field.seen.reference.channels.index(doubted[0])
+        rest = [at for at in others[1:] if not _is_slow(field, at)]
+        highest = sorted(rest, key=lambda at: -summaries[at].high[channel])
+        lowest = sorted(rest, key=lambda at: summaries[at].low[channel])
+        for other in dict.fromkeys(highest[:1] + lowest[:1]):
+            own, pvalue = against(other)
+            still = {each.channel for each in own}
+            found = [each for each in found if each.channel in still or each.kind in _OF_ITSELF]
+            beyond = max(beyond, pvalue)
+    return [worded(each, summaries[others[0]].name) for each in found], beyond
+
+
+def _plain(field: Field, member: int, other: int, told: Sequence[Finding]) -> list[Finding]:
+    case = field.case([other], [member])
+    if case.pair[1].rows * _SHORTER < case.pair[0].rows:
+        return []
+    is_untold = ~np.isin(case.names, [each.channel or "" for each in told])
+    found = [
+        *plain_changes(case.pair, is_untold, Consequence.DOUBT),
+        *drifts(case.contrast(CHANNELS), case.names, is_untold & ~case.seen.pace.is_slow),
+    ]
+    return [worded(each, case.pair[0].name) for each in found]
+
+
+def _slow(field: Field, found: Sequence[Finding]) -> Iterator[Finding]:
+    """But for a channel that an event makes look slow."""
+    pace, summaries = field.seen.pace, field.seen.summaries
     told = {(each.group, each.channel) for each in found if each.rows}
     rows = np.array([each.rows for each in summaries])
     is_short = rows * _SHORTER < np.median(rows)
     for among, consequence in ((~is_short, Consequence.DOUBT), (is_short, Consequence.NOTE)):
-        pace = replace(seen.pace, worth=np.where(among[:, None], seen.pace.worth, np.inf))
-        slow = (
-            each
-            for each in slow_channels(summaries, pace)
-            if (each.group, each.channel) not in told
-        )
-        found += [worded(replace(each, consequence=consequence), "") for each in slow]
-    found += [worded(each, "") for each in whole_periods(seen.pace, names)]
-    if all(
-        (each.low == summaries[0].high).all() and (each.high == each.low).all()
-        for each in summaries
-    ):
-        found.append(worded(Finding(kind="constant", consequence=Consequence.DOUBT), ""))
-    return list(dict.fromkeys(found))
+        own = replace(pace, worth=np.where(among[:, None], pace.worth, np.inf))
+        for each in slow_channels(summaries, own):
+            if (each.group, each.channel) not in told:
+                yield replace(each, consequence=consequence)
 
 
-def _against(field: Field, other: int, member: int) -> Iterator[Finding]:
-    case = field.case([other], [member])
-    name = case.pair[1].name
-    found = [f for f in find_departures(case, field.whole_runs).findings if f.group == name]
-    yield from found
-    is_untold = ~np.isin(case.names, [each.channel or "" for each in found])
-    if case.pair[1].rows * _SHORTER >= case.pair[0].rows:
-        yield from plain_changes(case.pair, is_untold, Consequence.DOUBT)
-        yield from drifts(case.contrast(CHANNELS), case.names, is_untold & ~case.seen.pace.is_slow)
+def _of_all(field: Field) -> Iterator[Finding]:
+    summaries = field.seen.summaries
+    yield from whole_periods(field.seen.pace, field.seen.reference.channels)
+    if np.ptp([end for each in summaries for end in (each.low, each.high)], axis=0).max() == 0:
+        yield Finding(kind="constant", consequence=Consequence.DOUBT)

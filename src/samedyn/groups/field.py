@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from samedyn.arguments import Array
+from samedyn.checks.pace import COMFORTABLE_WORTH
 from samedyn.comparison.by_rotation import rotation_evidence
 from samedyn.comparison.by_runs import by_runs
 from samedyn.comparison.case import Case
@@ -18,6 +19,7 @@ from samedyn.inference.calibration import draw_count, extrapolated
 from samedyn.inference.evidence import Evidence, together
 from samedyn.inference.rotation import Rotations
 from samedyn.inference.statistics import KERNEL_RIDGE, largest_surprise, whitening
+from samedyn.inference.step_odds import step_gains
 from samedyn.kernels.base import squared_distances
 from samedyn.phrases import listing
 from samedyn.summary.pooling import pool
@@ -59,6 +61,8 @@ class Field:
         ]
         pace = replace(
             seen.pace,
+            is_slow=seen.pace.is_slow
+            & (seen.pace.worth[[*first, *second]] < COMFORTABLE_WORTH).any(axis=0),
             worth=np.array([seen.pace.worth[list(side)].sum(axis=0) for side in sides]),
             cycles={channel: own[:_CYCLES] for channel, own in seen.pace.cycles.items()},
         )
@@ -95,6 +99,14 @@ class Field:
         moves = points - rows @ points / rows.sum()
         remoteness = (moves**4).sum(axis=1) * (rows / (1 - rows / rows.sum())) ** 2
         return [members[at] for at in np.argsort(-remoteness, kind="stable")]
+
+    def halves(self, members: Sequence[int]) -> list[list[int]]:
+        """Split where they lie furthest apart, along the features in which they differ most."""
+        moves = self._points[list(members)] - self._points[list(members)].mean(axis=0)
+        places = np.linalg.svd(moves * moves.var(axis=0), full_matrices=False)[0][:, 0]
+        order = np.argsort(places, kind="stable")
+        cut = 1 + int(step_gains(places[order][None, :, None])[0].argmax())
+        return [[members[at] for at in own] for own in (order[:cut], order[cut:])]
 
     def by_separation(self, pairs: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
         apart = squared_distances(self._points, self._points)

@@ -1,6 +1,6 @@
 """Who goes with whom: groups are set aside, the remotest first, until those that remain agree."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -28,11 +28,25 @@ class Sorting:
         return sorted(outside) if len(main) > len(outside) and not is_a_camp else []
 
 
-def sort(field: Field) -> Sorting:
-    left = list(range(len(field.seen.summaries)))
-    pvalue, remotest = _dissent(field, left, field.options.alpha)
+def sort(field: Field, unsteady: Mapping[int, float]) -> Sorting:
+    """The `unsteady` groups would spoil any pool, so each is only held against the largest camp.
+    Each comes with the p-value of its having left the bounds of the others."""
+    count, alpha = len(field.seen.summaries), field.options.alpha
+    steady = [member for member in range(count) if member not in unsteady]
+    pvalue, remotest = _dissent(field, steady, alpha * len(steady) / count)
+    pvalue, camps = pvalue * count / len(steady), _camps(field, steady, remotest)
+    main = list(camps[0])
+    for member, beyond in unsteady.items():
+        own = 2 * count * min(beyond, field.test(main, [member], alpha / count).evidence.pvalue)
+        camps[0] += [member] * (own > alpha)
+        camps += [[member]] * (own <= alpha)
+        pvalue = min(pvalue, own)
+    return Sorting(min(pvalue, 1), _largest_first(camps))
+
+
+def _camps(field: Field, every: list[int], remotest: int | None) -> list[list[int]]:
     camps: list[list[int]] = []
-    later = field.options.alpha / _MOST_CAMPS  # each camp could be split by chance
+    left, later = list(every), field.options.alpha / _MOST_CAMPS  # each could split by chance
     while left and len(camps) < _MOST_CAMPS:
         members, left = left, []
         remotest = _dissent(field, members, later)[1] if camps else remotest
@@ -41,8 +55,16 @@ def sort(field: Field) -> Sorting:
             left.append(remotest)
             remotest = _dissent(field, members, later)[1]
         camps.append(members)
-    camps += [[each] for each in left]
-    return Sorting(pvalue, sorted(map(sorted, camps), key=lambda camp: (-len(camp), camp)))
+    # Between two equal camps every group is remote, and they may have been taken from both.
+    if len(every) - len(camps[0]) > 1 and min(map(len, halves := field.halves(every))) > 1:
+        is_new = _largest_first(halves) != _largest_first(camps)
+        if is_new and all(_dissent(field, half, later)[1] is None for half in halves):
+            return _largest_first(halves)
+    return _largest_first(camps + [[each] for each in left])
+
+
+def _largest_first(camps: list[list[int]]) -> list[list[int]]:
+    return sorted(map(sorted, camps), key=lambda camp: (-len(camp), camp))
 
 
 def _dissent(field: Field, members: Sequence[int], alpha: float) -> tuple[float, int | None]:

@@ -12,13 +12,15 @@ _RIDGES = (0.01, 1.0)  # of a feature's variance: a deterministic system's relat
 _HEAD_START_OF_DIRECTIONS = np.log(4)
 
 
-def rank_statistic(points: Array, towards: Array | None = None) -> Array:
+def rank_statistic(points: Array, towards: Array | None = None, plain: int = 0) -> Array:
     """How unusual each of (runs, features) is: overall, in one feature, or `towards` the mean
-    features of rival systems. Those must not have come from these runs."""
+    features of rival systems. Those must not have come from these runs. The first `plain`
+    features also count by themselves, since the others may saturate."""
     centre, scale = points.mean(axis=0), feature_scale(points)
     z = (points - centre) / scale
     values, vectors = np.linalg.eigh(z @ z.T)
     overall, directed = [np.abs(z).max(axis=1)], []
+    overall += [np.abs(z[:, :plain]).max(axis=1)] if plain else []
     for ridge in _RIDGES:
         inverse = vectors / (np.maximum(values, 0) + ridge * len(z))
         # What is left of each run's weight gives its distance as if the fit had not seen it.

@@ -1,11 +1,15 @@
 """From the scores of all windows to episodes: one alarm each, and when it cleared."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from samedyn.arguments import Array
+
+Blind = Callable[
+    [int, int], Array
+]  # for that many ticks from one on: the alarm's values are missing
 
 _CALM = 0.8  # of a limit
 _MOSTLY = 0.6
@@ -33,10 +37,10 @@ class Episodes:
     def none(cls, windows: int) -> "Episodes":
         return cls(np.zeros(windows, int), np.zeros(windows, int))
 
-    def turns(self, scores: Array, first: int, spans: Array) -> Iterator[int]:
+    def turns(self, scores: Array, first: int, spans: Array, blind: Blind) -> Iterator[int]:
         """The ticks at which an alarm is raised or cleared, in (ticks, windows) from `first` on.
 
-        Scores that do not count are set to 0.
+        Scores that do not count are set to 0. No episode ends while it is `blind`.
         """
         at = 0
         while at < len(scores):
@@ -48,7 +52,7 @@ class Episodes:
                 ticks = first + at + np.arange(len(some))[:, None]
             counted = some if ticks is None else some * (ticks - spans >= self.fresh)
             found = (
-                self._clearing(counted, ticks, spans)
+                self._clearing(counted, ticks, spans, blind(first + at, len(some)))
                 if is_open and ticks is not None
                 else _first((counted > 1).any(axis=1))
             )
@@ -61,9 +65,11 @@ class Episodes:
                 yield first + at + found
             at += done
 
-    def _clearing(self, scores: Array, ticks: Array, spans: Array) -> int | None:
+    def _clearing(self, scores: Array, ticks: Array, spans: Array, is_blind: Array) -> int | None:
         over = self.over + np.cumsum(scores > 1, axis=0)
-        stirs = np.maximum.accumulate(np.where(scores > _CALM, ticks, self.last_stir), axis=0)
+        stirs = np.maximum.accumulate(
+            np.where((scores > _CALM) | is_blind[:, None], ticks, self.last_stir), axis=0
+        )
         lengths = stirs - self.raised + 1
         wait = np.maximum(_LEAST_CALM, spans)
         is_calm = ticks - stirs >= wait

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from samedyn.arguments import Array
-from samedyn.monitor.features import ALL_CHANNELS, FREEZE, LEVEL, SPECTRUM, TICK
+from samedyn.monitor.features import ALL_CHANNELS, FREEZE, LEVEL, SPECTRUM, TICK, Layout
 from samedyn.monitor.model import Model, Window
 from samedyn.monitor.recent import NUMBER, VALUES, Recent, time_in
 from samedyn.monitor.result import Alarm
@@ -63,6 +63,29 @@ def explain(
     )
 
 
+def newcomers(
+    model: Model, recent: Recent, stop: int, scores: dict[int, Array], known: Sequence[str]
+) -> dict[str, str]:
+    """The words for each channel, beside the `known` ones, that has itself gone past a limit."""
+    is_known, signs = np.isin(model.channels, known), []
+    for index, own in scores.items():
+        window = model.windows[index]
+        layout = model.sources[window.source].layout
+        is_over = (np.abs(own) > 1) & ~is_known[layout.channels] & layout.is_of_one
+        signs += [_sign(window, layout, at, own[at]) for at in np.flatnonzero(is_over).tolist()]
+    found = {}
+    for sign in sorted(signs, key=lambda sign: -abs(sign.score)):
+        if (name := model.channels[sign.channel]) not in found:
+            rows = recent.between(stop - sign.window.rows - 1, stop)[:, VALUES]
+            own_signs = [sign, *(each for each in signs if each.channel == sign.channel)]
+            found[name] = _account(model, sign.channel, own_signs, rows[1:], rows[0])[1]
+    return found
+
+
+def _sign(window: Window, layout: Layout, at: int, score: float) -> Sign:
+    return Sign(window, at, score, layout.kinds[at], layout.channels[at], layout.is_spread[at])
+
+
 def _signs(model: Model, scores: dict[int, Array]) -> list[Sign]:
     """Those that come near a limit, and the largest of each window in any one channel."""
     signs = []
@@ -71,10 +94,7 @@ def _signs(model: Model, scores: dict[int, Array]) -> list[Sign]:
         layout = model.sources[window.source].layout
         is_kept = np.abs(own) > _NEARLY
         is_kept[(np.abs(own) * (layout.channels != ALL_CHANNELS)).argmax()] = True
-        signs += [
-            Sign(window, at, own[at], layout.kinds[at], layout.channels[at], layout.is_spread[at])
-            for at in np.flatnonzero(is_kept).tolist()
-        ]
+        signs += [_sign(window, layout, at, own[at]) for at in np.flatnonzero(is_kept).tolist()]
     return signs
 
 
@@ -86,7 +106,7 @@ def _onset(model: Model, recent: Recent, stop: int, sign: Sign, earliest: int) -
     first = max(0, earliest // block, end - max(2 * sign.window.rows, 16 * TICK) // block)
     first = min(first, end - 1)
     values = recent.between(first * block - source.history, end * block)[:, VALUES]
-    series = source.of_blocks(values, first) if block > 1 else model.moments.of_rows(values)
+    series = source.of_blocks(values, first, np.nan) if block > 1 else model.moments.of_rows(values)
     moves = np.nan_to_num(series[::-1, sign.feature] - gauge.usual[sign.feature])
     sums = np.cumsum(moves) * np.sign(sign.score)
     return (end - 1 - int((sums / np.sqrt(np.arange(1, len(sums) + 1))).argmax())) * block
@@ -125,7 +145,8 @@ def _account(
             return "spread", words.spread(name, usual, spread)
     if bins := [sign for sign in signs if sign.kind == SPECTRUM and abs(sign.score) > 1]:
         window = model.spectra[bins[0].window.source - 1]
-        frequency = (bins[0].feature % (window // 2) + 1) / window
-        return SPECTRUM, words.power(name, frequency, model.step, bins[0].score > 0)
+        at = bins[0].feature % (window // 2) + 1
+        band = (at - 0.5) / window, min(at + 0.5, window / 2) / window
+        return SPECTRUM, words.power(name, band, model.step, bins[0].score > 0)
     kind = "relation" if any(sign.kind == "relation" for sign in signs) else "motion"
     return kind, words.unpredicted(name, kind)

@@ -1,4 +1,4 @@
-"""The features that a monitor watches. A missing value makes those that need it NaN.
+"""The features that a monitor watches.
 
 They are apart from those of `compare`, which may improve, since a stored monitor may not move.
 """
@@ -26,6 +26,11 @@ class Layout:
     kinds: Array
     channels: Array
     is_spread: Array
+
+    @cached_property
+    def is_of_one(self) -> Array:
+        """Whether it needs no other channel."""
+        return ~np.isin(self.kinds, [RELATION, MOTION])
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,9 +97,16 @@ class Moments:
             )
         return np.concatenate(parts, axis=1)
 
-    def of_blocks(self, values: Array, first: int, residuals: Array | None = None) -> Array:
-        """`values` hold the history, and then whole blocks from the one numbered `first`."""
+    def of_blocks(
+        self, values: Array, first: int, usual: Array | float, residuals: Array | None = None
+    ) -> Array:
+        """`values` hold the history, and then whole blocks from the one numbered `first`.
+
+        A feature that is missing counts as `usual`.
+        """
         rows = self.of_rows(values, residuals)
+        if np.isnan(values).any():
+            rows = np.where(np.isnan(rows), usual, rows)
         return (rows[0::4] + rows[1::4] + rows[2::4] + rows[3::4]) / TICK
 
     def shaped(self, means: Array) -> Array:
@@ -126,7 +138,7 @@ class Bins:
     def _hann(self) -> Array:
         return np.hanning(self.window + 1)[:-1] / np.sqrt(3 * self.window / 8)
 
-    def of_blocks(self, values: Array, first: int) -> Array:
+    def of_blocks(self, values: Array, first: int, usual: Array | float) -> Array:
         count, scaled = (len(values) - self.history) // self.block, self.units.scaled(values)
         # Windows begin unevenly, or they could meet a periodic signal at one phase for ever.
         numbers = (first + np.arange(count)) % 65521
@@ -136,7 +148,8 @@ class Bins:
         windows -= (windows @ self._hann / self._hann.sum())[..., None]
         windows = np.clip(windows, -_FARTHEST_IN_A_SPECTRUM, _FARTHEST_IN_A_SPECTRUM, out=windows)
         spectrum = np.fft.rfft(windows * self._hann)[..., 1:]
-        return np.cbrt(spectrum.real**2 + spectrum.imag**2).reshape(count, -1)
+        features = np.cbrt(spectrum.real**2 + spectrum.imag**2).reshape(count, -1)
+        return np.where(np.isnan(features), usual, features)
 
     def shaped(self, means: Array) -> Array:
         return means

@@ -30,6 +30,7 @@ class Fitting:
     run_rows: int
     worth: float
     references: float
+    is_periodic: bool
 
     @property
     def rows(self) -> int:
@@ -59,12 +60,14 @@ class Fitting:
         kept = (len(self.values) - source.history) // source.block * source.block
         values = self.values[: source.history + kept]
         if isinstance(source, Moments):
-            usual, series = _series(source, source.of_blocks(values, 0, residuals[:kept]), lengths)
+            usual, series = _series(
+                source, source.of_blocks(values, 0, np.nan, residuals[:kept]), lengths
+            )
         else:
-            usual, series = _series(source, source.of_blocks(values, 0), lengths)
+            usual, series = _series(source, source.of_blocks(values, 0, np.nan), lengths)
         wander = _WANDER * min(1, _SLOW_WORTH / self.worth) * min(1, _SHORT_ROWS / self.rows) ** 0.5
         alike = 1 if isinstance(source, Moments) else source.block
-        shown = Shown(self.rows, lengths, series, _excess(values, source), alike)
+        shown = Shown(self.rows, lengths, series, _excess(values, source), alike, self.is_periodic)
         limits = fit_limits(shown, shares / self.references, wander)
         if not isinstance(source, Moments):
             return Gauge(usual, for_powers(limits))

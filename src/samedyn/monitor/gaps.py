@@ -8,31 +8,48 @@ import numpy as np
 from samedyn.arguments import Array
 from samedyn.monitor.intake import Batch
 from samedyn.monitor.model import GAP_ROWS, Model
-from samedyn.monitor.recent import ELAPSED, KIND, NUMBER, OF_THE_DAY, SECONDS, VALUES, time_in
+from samedyn.monitor.recent import (
+    ELAPSED,
+    KIND,
+    NO_TIME,
+    NUMBER,
+    OF_THE_DAY,
+    SECONDS,
+    VALUES,
+    time_in,
+)
 from samedyn.recording.clock import GAP_STEPS
 from samedyn.recording.resampling import require_step
 from samedyn.wording import monitor as words
 
 _STEPS_OF_A_RATE = 20
 _SAME_RATE = 0.05  # so few steps show no finer difference under jitter
+_MOST_MISFITS = 10  # in a row; a lossy link passes for a slower rate for a while
 
 
 @dataclass
 class Gaps:
-    """`rows` have been given, and `last` is the last of them. The latest `steps` of their clock
-    are kept until they are enough to tell its rate."""
+    """`rows` have been given, `incomplete` ones among them. `last` is the last, and `blank` ones
+    in a row up to it had no value at all.
+
+    The latest `steps` of their clock are kept until they are enough to tell a rate. `misfits` is
+    how often in a row that was another one; a stream must begin at the right rate.
+    """
 
     last: Array
     steps: Array
     rows: int = 0
+    incomplete: int = 0
+    blank: int = 0
+    misfits: int = _MOST_MISFITS - 1
 
     @classmethod
     def none(cls, channels: int) -> "Gaps":
         return cls(np.zeros(VALUES.start + channels), np.empty(0))
 
     def admit(self, batch: Batch, model: Model) -> tuple[Array, Array | None, list[str]]:
-        """The rows to score, with each gap as missing rows; where each given row stands among
-        them, unless all stay in place; and notes. Rows that lack every value make one gap."""
+        """The rows to score; where each given row stands among them, unless all stay in place; and
+        notes. A jump in time becomes `GAP_ROWS` blank rows, and so does any longer run of them."""
         rows, last = batch.rows, self.last
         rows[:, NUMBER] = np.arange(self.rows, self.rows + len(rows))
         has_clock = bool(model.step and rows[:, KIND].any())
@@ -41,39 +58,45 @@ class Gaps:
         if model.step and not has_clock:
             rows[:, KIND], rows[:, SECONDS] = ELAPSED, rows[:, NUMBER] * model.step
         is_missing = np.isnan(rows[:, VALUES])
-        if not (batch.breaks or is_jump.any() or is_missing.any() or np.isnan(last[VALUES]).any()):
+        if not (batch.breaks or is_jump.any() or is_missing.any()):
+            self.blank = 0
             return rows, None, []
         is_jump[list(batch.breaks)] = True
-        was_missing = np.vstack([np.isnan(last[VALUES]), is_missing[:-1]])
-        is_kept = ~is_missing.all(axis=1)
-        is_after_a_gap = is_kept & (is_jump | was_missing.all(axis=1))
-        places = np.cumsum(is_kept + GAP_ROWS * is_after_a_gap) - 1
-        scored = rows.repeat(is_kept + GAP_ROWS * is_after_a_gap, axis=0)
+        at = np.arange(len(rows))
+        blanks = at - np.maximum.accumulate(np.where(is_missing.all(axis=1), -1 - self.blank, at))
+        self.blank = int(blanks[-1])
+        self.incomplete += int(is_missing.any(axis=1).sum())
+        is_kept = blanks <= GAP_ROWS
+        copies = is_kept * (1 + GAP_ROWS * is_jump)
+        scored, places = rows.repeat(copies, axis=0), np.cumsum(copies) - 1
         scored[:, VALUES] = np.nan
         scored[places[is_kept]] = rows[is_kept]
+        was_missing = np.vstack([np.isnan(last[VALUES]), is_missing[:-1]])
         return scored, places, list(_notes(rows, is_jump, is_missing & ~was_missing, model))
 
     def _jumps(self, rows: Array, step: float) -> Array:
-        steps = np.diff(rows[:, SECONDS], prepend=self.last[SECONDS])
-        steps[rows[:, KIND] == OF_THE_DAY] %= 86400
-        steps[(np.diff(rows[:, KIND], prepend=self.last[KIND]) != 0) | (rows[:, KIND] == 0)] = (
-            np.nan
-        )
+        steps, kinds = np.diff(rows[:, SECONDS], prepend=self.last[SECONDS]), rows[:, KIND]
+        steps[kinds == OF_THE_DAY] %= 86400
+        steps[(np.diff(kinds, prepend=self.last[KIND]) != 0) | (kinds == NO_TIME)] = np.nan
         known = np.append(self.steps, steps[np.isfinite(steps)])
         whole = len(known) // _STEPS_OF_A_RATE * _STEPS_OF_A_RATE
-        if whole:
-            _require_rate(known[:whole], step)
+        groups = known[:whole].reshape(-1, _STEPS_OF_A_RATE)
+        for at, mean in enumerate(groups.mean(axis=1).tolist()):
+            other = None if abs(mean / step - 1) < _SAME_RATE else _other_step(groups[at], step)
+            if other and self.misfits + 1 >= _MOST_MISFITS:
+                require_step("The stream", other, step)
+            self.misfits = self.misfits + 1 if other else 0
         self.steps = known[whole:]
         return (steps > GAP_STEPS * step) | (steps < -GAP_STEPS * step)
 
 
-def _require_rate(steps: Array, step: float) -> None:
+def _other_step(steps: Array, step: float) -> float | None:
     """Rounded stamps make the median step wrong, and dropped rows the mean, so either will do."""
     usual = np.median(steps[steps > 0]) if (steps > 0).any() else step
     regular = steps[(steps >= 0) & (steps < 1.6 * usual)]
-    found = regular.mean() if regular.any() else step
-    error = _SAME_RATE + 3 * regular.std() / step / np.sqrt(max(1, len(regular)))
-    require_step("The stream", min(found, usual, key=lambda own: abs(own - step)), step, error)
+    found = min(regular.mean() if regular.any() else step, usual, key=lambda own: abs(own - step))
+    error = _SAME_RATE + 3 * np.sqrt(regular.var() / len(regular)) / step if regular.size else 0
+    return float(found) if abs(found / step - 1) > error else None
 
 
 def _notes(rows: Array, is_jump: Array, goes_missing: Array, model: Model) -> Iterator[str]:

@@ -97,16 +97,18 @@ def batches(data: Any, model: Model) -> Iterator[Batch]:
         if len(tables) > 1:
             raise InputError(f"A monitor watches one run, and these are {len(tables)}.")
         if tables[0].rows:
-            with PANDAS_LOCK:
-                columns = Columns.of(tables[0], model, Selection(transpose=False, is_file=False))
-                batch = columns.batch(tables[0])
-            yield batch
+            yield _of_a_table(tables[0], model)
     else:
         yield from _of_an_array(data, model)
 
 
 def chunk_rows(model: Model) -> int:
     return max(1024, _CHUNK_VALUES // len(model.channels))
+
+
+def _of_a_table(table: Table, model: Model) -> Batch:
+    with PANDAS_LOCK:
+        return Columns.of(table, model, Selection(transpose=False, is_file=False)).batch(table)
 
 
 def _of_an_array(data: Any, model: Model) -> Iterator[Batch]:
@@ -132,11 +134,16 @@ def _is_a_named_row(data: Any, model: Model) -> bool:
 
 
 def _of_a_mapping(data: dict[Any, Any], model: Model) -> Batch:
-    cells = list(data.values())
+    cells, moment = list(data.values()), data.get(model.clock)
+    if not isinstance(moment, datetime | None):  # as text or a number, it needs a table's rules
+        columns = [
+            np.atleast_1d(np.array(c, object if isinstance(c, str) else None)) for c in cells
+        ]
+        return _of_a_table(Table("The row", columns, list(map(str, data))), model)
     chosen = [cells[at] for at in _places(list(map(str, data)), model, "The row")]
     values = numbers([np.nan if cell is None else cell for cell in chosen], "rows")
     rows = laid_out(values.reshape(len(chosen), -1).T)
-    if isinstance(moment := data.get(model.clock), datetime):
+    if moment is not None:
         rows[:, KIND], rows[:, SECONDS] = encoded(np.zeros(1), moment)
     return Batch(rows)
 

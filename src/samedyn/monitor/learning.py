@@ -51,7 +51,7 @@ def learn(
     pace = find_pace([Sample.draw(runs, [0], rng)], [(stretch(longest, 2**15), len(longest))])
     units = fit_units(values, pace.worth[0] < LEAST_WORTH)
     run_rows = int(np.median(np.repeat(lengths := list(map(len, stretches)), lengths)))
-    fitting = Fitting(values, run_rows, float(pace.worth.min()), horizon / rows)
+    fitting = Fitting(values, run_rows, float(pace.worth.min()), horizon / rows, bool(pace.cycles))
     steady = units.steadied(units.scaled(values))
     predictor, residuals = fit_predictor(steady, dynamics, not pace.cycles, rng)
     spectra, deviation = fitting.spectra * dynamics, np.nanstd(values, axis=0)
@@ -116,7 +116,7 @@ def _stretches(runs: Sequence[Recording]) -> Iterator[Recording]:
     if (rows := sum(map(len, whole))) < LEAST_ROWS:
         raise InputError(
             f"A reference needs {LEAST_ROWS} rows or more, in stretches of {_LEAST_STRETCH} or "
-            f"more without a gap. This one has {rows:,}."
+            f"more without a gap. This one has {rows:,} such rows, of {sum(map(len, runs)):,}."
         )
     most = min(_MOST_ROWS, _MOST_VALUES // len(runs[0].channels))
     if rows > most:

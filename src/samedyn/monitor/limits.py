@@ -13,6 +13,7 @@ _SHARES = {LEVEL: (0.35, 0.05), RELATION: (0.07, 0.1), MOTION: (0.08, 0.15), SPE
 _LOOKS = 2.0  # chances to cross a limit, for each degree of freedom that the windows have
 _LEAST_FREEDOM, _LENT_FREEDOM = 3, 8
 _FREEDOM_OF_A_WINDOW = 1.5  # of sliding windows on independent rows
+_EDGE = 0.04  # of the range; a tenth of the windows lie that near to it
 _LEAST_MOVE = 0.02  # in bounded units; the phase of a cycle, or rounding, can do that much
 
 
@@ -49,13 +50,15 @@ def shares_of(layouts: Sequence[Layout], windows: Sequence[int]) -> list[Array]:
 class Shown:
     """What a reference of that many `rows` has shown: for each of the `lengths` a `series` of
     (windows, features), and for each feature the `excess` kurtosis of its channel over 3. Each
-    `alike` features in a row, such as the bins of a spectrum, vary about alike for their size."""
+    `alike` features in a row, such as the bins of a spectrum, vary about alike for their size.
+    What `is_periodic` has shown only some phases, and so not its range."""
 
     rows: int
     lengths: Sequence[int]
     series: Sequence[Array]
     excess: Array
-    alike: int = 1
+    alike: int
+    is_periodic: bool
 
 
 def fit_limits(shown: Shown, rates: Array, wander: float) -> Limits:
@@ -86,7 +89,22 @@ def _limits(shown: Shown, rates: Array) -> Iterator[list[Array]]:
         variance = np.maximum(variance, usual.repeat(shown.alike) * centre**2)
         lent = _LENT_FREEDOM * shown.alike**0.5 + 2 * freedom / np.maximum(kurtosis - 1, 2)
         reach = -stdtrit(lent, np.clip(rates / (2 * _LOOKS * freedom), 1e-30, 0.01))
-        yield [centre, *(reach * np.sqrt(variance) * (1 + excess))]
+        sides = reach * np.sqrt(variance) * (1 + excess)
+        is_short = length <= 4 * TICK and not shown.is_periodic
+        yield [centre, *(np.minimum(sides, _edges(means - centre, freedom)) if is_short else sides)]
+
+
+def _edges(moves: Array, freedom: Array) -> Array:
+    """(2, features): a little past an end of the range, if the windows keep coming right up to it.
+
+    So they do in a machine that goes on and off, whose deviation says nothing of its noise.
+    """
+    ordered = np.sort(moves, axis=0)
+    ends, span = np.abs(ordered[[-1, 0]]), ordered[-1] - ordered[0]
+    near = ordered[[-1 - len(moves) // 10, len(moves) // 10]] * [[1], [-1]]
+    is_fine = (np.diff(ordered, axis=0) > 0).mean(axis=0) > 0.5  # else one more count is far
+    is_an_edge = (ends - near < _EDGE * span) & is_fine & (freedom > _LENT_FREEDOM)
+    return np.where(is_an_edge, ends + 3 * _EDGE * span, np.inf)
 
 
 def _worth(z: Array, most: float) -> tuple[Array, Array]:

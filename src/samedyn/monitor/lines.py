@@ -1,5 +1,6 @@
 """Later lines of a text table as rows. A bad line is a missing row, and spoils no other."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +18,7 @@ class LineReader:
     """The rows begin at byte `start`, and `head` holds the bytes up to the end of the first few.
 
     Those few are the `context` of every chunk, so that one line reads as it would among many.
+    Where they are all whole numbers, the decimal mark is open.
     """
 
     form: TextForm
@@ -24,6 +26,7 @@ class LineReader:
     context: str
     head: bytes
     start: int
+    is_mark_open: bool
 
     def batch(self, lines: bytes) -> Batch:
         if not lines.strip():
@@ -42,7 +45,10 @@ class LineReader:
         text = as_text(lines, self.form.name)
         if '"' in text and any(line.count('"') % 2 for line in text.split("\n")):
             raise InputError("A quote is left open.")
-        table = self.form.parse(self.context + text)
+        form = self.form
+        if self.is_mark_open and re.search(r"\d,\d", text):
+            form = replace(form, dialect=replace(form.dialect, decimal=",", thousands=None))
+        table = form.parse(self.context + text)
         # Where empty lines make a gap would depend on how they come.
         batch = self.columns.batch(replace(table, breaks=()))
         return batch.between(self.form.parse(self.context).rows, table.rows)

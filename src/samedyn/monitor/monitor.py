@@ -4,6 +4,7 @@ import os
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,29 +14,34 @@ from samedyn.arguments import Array, Seed, integer_seed, switch
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.monitor import storage
 from samedyn.monitor.episodes import Episodes
-from samedyn.monitor.explanation import explain
+from samedyn.monitor.explanation import explain, newcomers
 from samedyn.monitor.features import TICK
 from samedyn.monitor.gaps import Gaps
 from samedyn.monitor.intake import batches, chunk_rows
 from samedyn.monitor.model import Model
-from samedyn.monitor.recent import NUMBER, Recent, time_in
+from samedyn.monitor.recent import NUMBER, VALUES, Recent, time_in
 from samedyn.monitor.result import Alarm, Promise, Update
 from samedyn.monitor.scoring import Scores, Scoring
 from samedyn.wording import monitor as words
 
 _MOST_ALARMS_KEPT = 1000
 _MOST_NOTES = 100
+_LOOK_AGAIN = 64  # ticks
 
 
 @dataclass
 class State:
-    """`score` is the latest. `bookmark` is where `samedyn watch` stands in its source."""
+    """The open alarm has `named` some channels, and `score` is the latest.
+
+    `bookmark` is where `samedyn watch` stands in its source.
+    """
 
     gaps: Gaps
     recent: Recent
     scoring: Scoring
     episodes: Episodes
     alarms: tuple[Alarm, ...] = ()
+    named: tuple[str, ...] = ()
     score: float = 0.0
     bookmark: str = ""
 
@@ -110,6 +116,7 @@ class Monitor:
         before = self._count
         parts = [(np.empty(0, bool), np.empty(0))]
         notes: list[str] = []
+        later: list[str] = []
         found: dict[int, Alarm] = {}
         for batch in batches(rows, self._model):
             self._state.gaps.rows += batch.skipped
@@ -117,8 +124,8 @@ class Monitor:
             for at in range(0, len(batch.rows), step := chunk_rows(self._model)):
                 own = batch.between(at, at + step)
                 scored, places, said = self._state.gaps.admit(own, self._model)
-                parts.append(self._score(scored, places, found))
                 notes += said * (len(notes) <= _MOST_NOTES)
+                parts.append(self._score(scored, places, found, later))
         alarmed, scores = (
             parts[1] if len(parts) == 2 else map(np.concatenate, zip(*parts, strict=True))
         )
@@ -127,7 +134,7 @@ class Monitor:
             scores=scores,
             alarms=tuple(alarm for alarm in found.values() if alarm.number > before),
             cleared=tuple(alarm for alarm in found.values() if alarm.cleared is not None),
-            notes=words.capped(notes, _MOST_NOTES),
+            notes=(*words.capped(notes, _MOST_NOTES), *later),
             reason=self._reason(),
         )
 
@@ -160,36 +167,60 @@ class Monitor:
         return self._state.episodes.raised >= 0
 
     def _reason(self) -> str:
+        unwatched = words.incomplete(self._state.gaps.incomplete)
         if self._is_open:
-            return words.standing(self.alarms[-1].row, self.alarms[-1].time, self.alarms[-1].text)
-        return words.calm(self.rows, self._count)
+            last = self.alarms[-1]
+            return words.standing(last.row, last.time, last.text) + unwatched
+        return words.calm(self.rows, self._count) + unwatched
 
     def _score(
-        self, rows: Array, places: Array | None, found: dict[int, Alarm]
+        self, rows: Array, places: Array | None, found: dict[int, Alarm], notes: list[str]
     ) -> tuple[Array, Array]:
         """Whether each given row is alarmed, and its score."""
         state, model, start = self._state, self._model, self._state.recent.count
         state.recent.add(rows, self._kept)
-        count = state.recent.count // TICK - start // TICK
-        is_open, largest = np.full(count + 1, self._is_open), np.full(count + 1, state.score)
-        if count:
+        first, stop = start // TICK, state.recent.count // TICK
+        is_open, largest = (np.full(stop - first + 1, own) for own in (self._is_open, state.score))
+        if stop > first:
             scores = state.scoring.advance(model, state.recent)
-            for tick in state.episodes.turns(scores.largest, scores.first, model.spans):
-                is_open[tick - scores.first + 1 :] = self._is_open
-                alarm = self._raise(scores, tick) if self._is_open else self._clear(tick)
-                found[alarm.number] = alarm
+            looks = range(first - first % _LOOK_AGAIN + _LOOK_AGAIN, stop, _LOOK_AGAIN)
+            for begin, end in pairwise([first, *looks, stop]):
+                own = scores.largest[begin - first : end - first]
+                for tick in state.episodes.turns(own, begin, model.spans, self._blind):
+                    is_open[tick - first + 1 :] = self._is_open
+                    alarm = self._raise(scores, tick) if self._is_open else self._clear(tick)
+                    found[alarm.number] = alarm
+                if self._is_open and end % _LOOK_AGAIN == 0:
+                    notes += self._look_again(scores, end - 1)
             largest[1:] = scores.largest.max(axis=1)
             state.score = float(largest[-1])
         ticks = (start % TICK + 1 + (np.arange(len(rows)) if places is None else places)) // TICK
         return is_open[ticks], largest[ticks]
 
-    def _raise(self, scores: Scores, tick: int) -> Alarm:
+    def _blind(self, first: int, count: int) -> Array:
+        values = self._state.recent.between(TICK * first, TICK * (first + count))[:, VALUES]
+        own = values[:, self.channels.index(self.alarms[-1].channels[0])]
+        return np.isnan(own).reshape(count, TICK).sum(axis=1) == TICK
+
+    def _signed(self, scores: Scores, tick: int) -> dict[int, Array]:
         state, model = self._state, self._model
         counted = np.flatnonzero(tick - model.spans >= state.episodes.fresh).tolist()
-        signed = {at: scores.of_features(model, state.scoring, at, tick) for at in counted}
+        return {at: scores.of_features(model, state.scoring, at, tick) for at in counted}
+
+    def _look_again(self, scores: Scores, tick: int) -> list[str]:
+        """An alarm that stands must not hide a later fault in another channel."""
+        state, stop = self._state, TICK * (tick + 1)
+        texts = newcomers(self._model, state.recent, stop, self._signed(scores, tick), state.named)
+        state.named += tuple(texts)
+        [row] = state.recent.between(stop - 1, stop)
+        when = int(row[NUMBER]), time_in(row)
+        return [words.spreads(self._count, *when, list(texts.values()))] if texts else []
+
+    def _raise(self, scores: Scores, tick: int) -> Alarm:
+        state, stop, signed = self._state, TICK * (tick + 1), self._signed(scores, tick)
         earliest = TICK * state.episodes.fresh
-        alarm = explain(model, state.recent, TICK * (tick + 1), signed, self._count + 1, earliest)
-        state.alarms = (*state.alarms[1 - _MOST_ALARMS_KEPT :], alarm)
+        alarm = explain(self._model, state.recent, stop, signed, self._count + 1, earliest)
+        state.alarms, state.named = (*state.alarms[1 - _MOST_ALARMS_KEPT :], alarm), alarm.channels
         return alarm
 
     def _clear(self, tick: int) -> Alarm:

@@ -46,7 +46,8 @@ class Update(_Plain):
     - `alarmed`: for each row, whether an alarm stood when it had come.
     - `scores`: for each row, how near the furthest window was to its limit, which is 1.
     - `alarms`: those raised in these rows. `cleared`: those that ended in them.
-    - `notes`: on missing values and gaps. `reason`: the state in words.
+    - `notes`: on missing values, gaps, and channels that join an alarm.
+    - `reason`: the state in words.
     """
 
     alarmed: Array = field(repr=False)

@@ -40,8 +40,7 @@ class Scoring:
             start, end = ladder.count, recent.count // source.block
             if end > start:
                 rows = recent.between(start * source.block - source.history, end * source.block)
-                blocks = source.of_blocks(rows[:, VALUES], start)
-                blocks = np.where(np.isnan(blocks), gauge.usual, blocks)
+                blocks = source.of_blocks(rows[:, VALUES], start, gauge.usual)
                 for place, means in enumerate(window_means(source, ladder, blocks)):
                     scores = gauge.limits.scores(place, means)
                     signed[at + place] = np.concatenate([latest[place : place + 1], scores])

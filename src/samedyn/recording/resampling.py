@@ -57,8 +57,8 @@ def require_rate(runs: Sequence[Recording], step: float | None) -> None:
         require_step(run.name, run.step, step)
 
 
-def require_step(name: str, own: float | None, step: float | None, error: float = 0) -> None:
-    if step and own and abs(own / step - 1) > _SAME_RATE + error:
+def require_step(name: str, own: float | None, step: float | None) -> None:
+    if step and own and abs(own / step - 1) > _SAME_RATE:
         raise InputError(
             f"{name} is sampled at {1 / own:.4g} Hz, but the dynamics were learnt at "
             f"{1 / step:.4g} Hz."

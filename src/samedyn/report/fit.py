@@ -22,7 +22,13 @@ def table(result: SimulatorFit, most: int) -> list[list[str]]:
         [
             *map(shown, result.candidates[at].values()),
             f"{result.pvalues[at]:.2g}",
-            ("plausible" if result.pvalues[at] > result.alpha else "ruled out")
+            (
+                "plausible"
+                if result.candidates[at] in result.plausible
+                else "ruled out"
+                if result.pvalues[at] <= result.alpha
+                else "untested"
+            )
             + f", {result.failures[at]} failed" * bool(result.failures[at]),
         ]
         for at in order

@@ -56,6 +56,10 @@ class Campaign:
         next(results, None)  # lets the threads go
         return found
 
+    def takes(self, parameters: Parameters) -> bool:
+        [run] = self.source.runs(parameters, range(1), (self.seed, 0))
+        return not isinstance(run, str)
+
     def twins(
         self, parameters: Parameters, key: int, numbers: range
     ) -> list[list[Recording] | str]:

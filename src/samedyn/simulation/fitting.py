@@ -27,6 +27,7 @@ from samedyn.simulation.surface import Surface
 from samedyn.wording import simulation as words
 
 _PILOTS = 12
+_NEAR = 30  # ranges of the measurement
 _MOST_REFINEMENTS = 3
 _PROGRESS = 0.8  # of the misfit; a refinement that leaves more is the last
 
@@ -100,7 +101,9 @@ def _prepared(
         raise InputError(f"A run has {shortest} row(s), and a fit needs {LEAST_ROWS} or more.")
     shapes = [Shape.of(run) for run in cut]
     pilots = [shape.cut(run) for run in made if run is not None for shape in shapes[:4]]
-    usable = [*cut[: len(own)], *(run for run in pilots if isinstance(run, Recording))] or cut
+    # A ruler for runs on a far larger scale would show nothing of the measurement.
+    near = (run for run in pilots if isinstance(run, Recording) and shapes[0].width_of(run) < _NEAR)
+    usable = [*cut[: len(own)], *near] or cut
     campaign = Campaign(source, shapes, Ruler.fit(usable, settings.dynamics, rng), settings.seed)
     return cut, campaign, words.cut_short(rows) * (sum(map(len, cut)) < sum(map(len, runs)))
 
@@ -123,6 +126,7 @@ class _Fitting:
         self.runs, self.campaign, self.grid, self.settings = runs, campaign, grid, settings
         self.measured = campaign.ruler.of(runs).astype(float)
         self.judged: list[Judged] = []
+        self.whole: list[str] = []
 
     def add(self, candidates: Sequence[Candidate]) -> None:
         self.surface = Surface(self.grid, [*(each.candidate for each in self.judged), *candidates])
@@ -132,11 +136,12 @@ class _Fitting:
     def _judged(self, candidate: Candidate, rivals: Array) -> Judged:
         share = (1 + len(candidate.points)) / (1 + candidate.count)  # a failed run ranks below
         if not len(candidate.points):
-            return Judged(candidate, min(share, self.settings.alpha), np.inf)
+            return Judged(candidate, share, np.inf)
         points = np.vstack([self.measured, candidate.points])
         if self.settings.alpha * (1 + candidate.count) >= 1 - 1e-9:
+            statistic = rank_statistic(points, rivals, 2 * len(self.runs[0].channels))
             misfit = float(np.mean(left_out_scores(points)[0] ** 2)) if len(points) > 2 else np.inf
-            return Judged(candidate, share * pvalue_of(rank_statistic(points, rivals)), misfit)
+            return Judged(candidate, share * pvalue_of(statistic), misfit)
         twins = [run for twin in self._twins(candidate, candidate.count) for run in twin]
         options = self.settings
         found = compare(
@@ -159,7 +164,7 @@ class _Fitting:
 
     def _best(self) -> tuple[Parameters, Array]:
         """Where no point of the grid fits, what lies between them is simulated too."""
-        best, expected = self.surface.refined(self._leader, self.measured)
+        best, expected = self._refined()
         for _ in range(0 if isinstance(self.campaign.source, Files) else _MOST_REFINEMENTS):
             leader = self.judged[self._leader]
             is_known = any(best == each.candidate.parameters for each in self.judged)
@@ -168,11 +173,40 @@ class _Fitting:
             self.add(self.campaign.run([best], [leader.candidate.count], len(self.judged) + 1))
             if self.judged[-1].pvalue > self.settings.alpha:
                 break
-            if not len(self.judged[-1].candidate.points):  # perhaps it takes whole numbers only
-                return leader.candidate.parameters, leader.candidate.points.mean(axis=0)
-            best, expected = self.surface.refined(self._leader, self.measured)
+            best, expected = self._refined()
             if self.judged[-1].misfit > _PROGRESS * leader.misfit:
                 break
+        if self.whole and self.judged[self._leader].pvalue <= self.settings.alpha:
+            self._try_the_next_numbers()
+            best = self.judged[self._leader].candidate.parameters
+        return best, expected
+
+    def _try_the_next_numbers(self) -> None:
+        """What counts things may move too abruptly for a parabola."""
+        leader, known = (
+            self.judged[self._leader].candidate,
+            [each.candidate.parameters for each in self.judged],
+        )
+        near = [
+            leader.parameters | {name: value}
+            for name in self.whole
+            for value in (leader.parameters[name] - 1, leader.parameters[name] + 1)
+            if self.surface.levels[name][0] < value < self.surface.levels[name][-1]
+        ]
+        new = [each for each in near if each not in known]
+        self.add(self.campaign.run(new, [leader.count] * len(new), len(known) + 1))
+
+    def _refined(self) -> tuple[Parameters, Array]:
+        """In whole numbers, where the grid's are and the simulator takes no others."""
+        best, expected = self.surface.refined(self._leader, self.measured)
+        whole = [
+            name
+            for name, own in self.surface.levels.items()
+            if all(isinstance(v, int) for v in own)
+        ]
+        if whole and not self.campaign.takes(best):
+            self.whole = whole
+            best = best | {name: round(best[name]) for name in whole}
         return best, expected
 
     def _would_fit(self, leader: Judged, expected: Array) -> bool:
@@ -199,19 +233,30 @@ class _Fitting:
             raise InputError(words.all_fail(self.grid[0], on_the_grid[0].candidate.failures[0]))
         best, expected = self._best()
         leader = self.judged[self._leader]
-        plausible = [each.candidate.parameters for each in self.judged if each.pvalue > alpha]
+        kept = [each.candidate for each in self.judged if each.pvalue > alpha]
+        plausible = [each.parameters for each in kept if len(each.points)]
+        untested = [each.parameters for each in kept if not len(each.points)]
         verdict = Verdict.NOT_DISTINGUISHED if plausible else Verdict.DIFFERENT
         if plausible and leader.comparison and leader.comparison.verdict == Verdict.INCONCLUSIVE:
             verdict, notes = (
                 Verdict.INCONCLUSIVE,
                 [words.in_doubt(leader.comparison.reason), *notes],
             )
-        elif not plausible and self._would_fit(leader, expected):
+        elif not plausible and (untested or self._would_fit(leader, expected)):
             verdict = Verdict.INCONCLUSIVE
         findings = self._findings(leader) if verdict == Verdict.DIFFERENT else []
         candidates = [each.candidate for each in on_the_grid]
         account = words.Account(
-            verdict, best, plausible, self.grid, self.surface.levels, findings, leader.pvalue, alpha
+            verdict,
+            best,
+            plausible,
+            self.grid,
+            self.surface.levels,
+            findings,
+            leader.pvalue,
+            alpha,
+            untested,
+            self.whole,
         )
         inexact = [each.candidate.count for each in on_the_grid if each.comparison]
         first = leader.candidate.numbers[0]
@@ -232,6 +277,7 @@ class _Fitting:
                 *words.failed(
                     [(each.parameters, each.count, each.failures) for each in candidates]
                 ),
+                *words.repeated() * _repeats(leader.candidate),
                 *notes,
             ),
             runs=min(each.count for each in candidates),
@@ -241,3 +287,7 @@ class _Fitting:
             measured=tuple(self.runs),
             simulated=tuple(next(iter(self._twins(leader.candidate, first + 1)), ())),
         )
+
+
+def _repeats(candidate: Candidate) -> bool:
+    return len(candidate.points) > 1 and not np.ptp(candidate.points, axis=0).any()

@@ -57,7 +57,8 @@ def _of_channels(level: Array, spread: Array, names: Sequence[str], scale: Array
     ):
         for at, name in enumerate(names):
             before, after = values[:, at].tolist()
-            size = abs(after - before) / float(deviations[0, at])
+            moves = deviations[0, at] > 1e-8 * scale[at]
+            size = abs(after - before) / float(deviations[0, at]) if moves else None
             yield (
                 _HEAD_START * table[2, at],
                 Finding(

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from samedyn.arguments import Array
+from samedyn.engine.rows import overview
 from samedyn.errors import InputError
 from samedyn.recording import Recording
 from samedyn.recording.matching import match_channels
@@ -16,6 +17,8 @@ from samedyn.recording.resampling import require_step
 from samedyn.recording.runs import as_runs
 from samedyn.recording.views import piece, row_number
 from samedyn.systems import System
+
+_DIVERGED = 1e6  # ranges of the measurement
 
 Parameters = dict[str, Any]
 Made = Recording | str  # a run, or why there is none
@@ -31,15 +34,20 @@ class Source(Protocol):
     ) -> Iterator[Made]: ...
 
 
+def _generator(seed: Sequence[int], number: int) -> np.random.Generator:
+    """As a list, trailing zeros would repeat the very stream that made a simulated measurement."""
+    return np.random.default_rng(np.random.SeedSequence(seed[0], spawn_key=(*seed[1:], number)))
+
+
 def attempt(make: Callable[[], Any]) -> Made:
     try:
         with np.errstate(all="ignore"):
-            [run] = as_runs(make(), "the run")
-        return Recording(run)
+            runs = as_runs(make(), "the run")
+        return Recording(runs[0]) if len(runs) == 1 else f"it gave {len(runs)} runs instead of one"
     except MemoryError:
         raise
     except InputError as error:
-        return str(error).partition(" Repair")[0]
+        return str(error).partition(". ")[0]
     except Exception as error:  # a simulator may fail in any way
         return f"{type(error).__name__}: {error}"
 
@@ -53,7 +61,7 @@ class Called:
 
     def runs(self, parameters: Parameters, numbers: range, seed: Sequence[int]) -> Iterator[Made]:
         for number in numbers:
-            rng = np.random.default_rng([*seed, number])
+            rng = _generator(seed, number)
             yield attempt(partial(self.simulate, rng=rng, **parameters))
 
 
@@ -68,7 +76,7 @@ class BuiltIn:
 
     def runs(self, parameters: Parameters, numbers: range, seed: Sequence[int]) -> Iterator[Made]:
         settings = self.fixed | parameters
-        noise, rng = settings.pop("noise", 0.0), [*seed, numbers.start]
+        noise, rng = settings.pop("noise", 0.0), _generator(seed, numbers.start)
         try:
             many = self.system(**settings).simulate(
                 self.rows, runs=len(numbers), noise=noise, rng=rng
@@ -94,17 +102,30 @@ class Files:
 
 @dataclass(frozen=True)
 class Shape:
-    """Of a measured run: its channels, its step, its gaps, and the `rows` that it has of all."""
+    """Of a measured run: its channels, its step, its gaps, and the `rows` that it has of all.
+
+    Its values lie within `reach` of their `centre`.
+    """
 
     channels: tuple[str, ...]
     step: float | None
     breaks: tuple[int, ...]
     rows: Array
+    centre: Array
+    reach: Array
 
     @classmethod
     def of(cls, run: Recording) -> "Shape":
         rows = [row_number(run, start) + np.arange(stop - start) for start, stop in run.segments]
-        return cls(run.channels, run.step, run.breaks, np.concatenate(rows) - rows[0][0])
+        seen = overview([run])
+        reach = np.where(seen.high > seen.low, seen.high - seen.low, np.inf)
+        return cls(
+            run.channels, run.step, run.breaks, np.concatenate(rows) - rows[0][0], seen.mean, reach
+        )
+
+    def width_of(self, run: Recording) -> float:
+        """How far a run goes from the measurement, in ranges of that."""
+        return float((np.abs(run.values - self.centre).max(axis=0) / self.reach).max())
 
     def cut(self, run: Made) -> Made:
         """Other channels, or another rate, are no failure of the parameters, and raise."""
@@ -116,10 +137,10 @@ class Shape:
         [run], _ = match_channels([run], common=has_all and is_named, wanted=self.channels)
         if len(run) <= self.rows[-1]:
             return f"it ended after {len(run):,} rows"
-        if not self.breaks:
-            return piece(run, 0, len(self.rows))._changed(breaks=(), _origins=(0,))
-        return Recording(
-            run.values[self.rows], channels=self.channels, step=self.step, breaks=self.breaks
+        values = run.values[self.rows]
+        run = Recording(values, channels=self.channels, step=self.step, breaks=self.breaks)
+        return (
+            f"it diverged to {np.abs(values).max():.2g}" if self.width_of(run) > _DIVERGED else run
         )
 
 

@@ -13,6 +13,7 @@ from samedyn.simulation.campaign import Candidate
 from samedyn.simulation.sources import Parameters
 
 _PLACES = (201, 41, 21)  # that are tried along each of one, two or three parameters
+_LEAST_RUNS = 3  # fewer show too little of their noise
 _RIDGE = 0.03
 _MOST_NOISE_RUNS = 600
 
@@ -63,7 +64,7 @@ class Surface:
         ]
         means = np.array([each.points.mean(axis=0, dtype=float) for each in near])
         known = np.array([[each.parameters[name] for name in names] for each in near], float)
-        if len(near) <= len(names) or not names:
+        if len(near) <= len(names) or not names or len(own.points) < _LEAST_RUNS:
             return own.parameters, means[0]
         # A refined candidate may lie close to another, and the best place beyond both.
         ends = [self._reach(name, own.parameters[name]) for name in names]
@@ -102,8 +103,6 @@ def _terms(places: Array, known: Array) -> Array:
 def _products(rows: Array, near: Sequence[Candidate]) -> Array:
     """Of those rows with each other, against the noise within the `near` candidates."""
     noise = np.vstack([each.points - each.points.mean(axis=0) for each in near])[:_MOST_NOISE_RUNS]
-    # With one run a candidate, the way in which they differ must stand for the noise.
-    noise = noise if noise.any() else np.vstack([each.points for each in near]) - near[0].points[0]
     scale = feature_scale(noise)
     noise, rows = noise / scale, rows / scale
     ridge, shared = max(_RIDGE * len(noise), len(scale) / len(noise)), rows @ noise.T

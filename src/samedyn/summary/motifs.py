@@ -17,7 +17,7 @@ _POINTS = 16
 _WINDOWS = (10, 24, 60)  # rows, for a signal that is not oversampled
 _OVERSAMPLED = 12  # rows of correlation, from which on the windows grow with it
 _LEAST_WINDOWS = 12
-_MOST_CHANNELS = 6
+MOST_SHAPED = 6
 _MOST_STRETCHES = 2**17
 _FAINT = 0.1  # of the channel's scale: a flatter stretch is not blown up to full size
 _BLOCKS_IN_ONE = 2
@@ -78,7 +78,7 @@ def _nearest(shapes: Array, landmarks: Array) -> Array:
 
 def fit_motifs(values: Array, rows: int, rng: np.random.Generator) -> list[Motifs]:
     """At up to three lengths, from stretches of `values` from all over a recording of `rows`."""
-    if values.shape[1] > _MOST_CHANNELS:
+    if values.shape[1] > MOST_SHAPED:
         return []
     unit = max(1.0, float(np.median(usual_decay_times(values, 8))) / _OVERSAMPLED)
     fitted = []

@@ -74,6 +74,6 @@ def _pooled(parts: Sequence[Modes]) -> Modes:
         noise=average([part.noise[:, :count] for part in parts]),
         sample=np.concatenate([part.sample[:, :own] for part, own in taken], axis=1),
         sample_mean=average([part.sample_mean for part in parts]),
-        runs=min(part.runs for part in parts),
+        runs=max(part.runs for part in parts),
         rows=sum(rows),
     )

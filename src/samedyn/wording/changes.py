@@ -12,7 +12,8 @@ from samedyn.wording.units import moment, subject
 
 _MOST_IN_A_REASON = 3
 _SURE = 0.01
-_SAYS_IT_ALL = 0.5  # deviations
+_SAYS_IT_ALL, _LARGE = 0.5, 1  # deviations
+_PLAIN = ("level", "spread", "apart")
 
 
 def constant() -> str:
@@ -28,11 +29,12 @@ def left_out(names: Array) -> list[str]:
 
 
 def what_changed(
-    findings: Sequence[Finding], kind: str, channel: str | None
+    findings: Sequence[Finding], kind: str, channel: str | None, levels: Sequence[float]
 ) -> tuple[str | None, str]:
     """The channel and the words of the largest difference between two regimes.
 
-    Where a comparison of the two can name none, those of the track that showed the change.
+    Where a comparison of the two can name none, those of the track that showed the change, whose
+    means on the two sides are `levels`.
     """
     whole = [
         each for each in findings if each.rows is None and (each.band or each.after is not None)
@@ -40,12 +42,28 @@ def what_changed(
     # Between two regimes a slow channel has always moved, which is not what the search found.
     slow = {each.channel for each in findings if each.kind == "slow"} - {channel}
     sure = [f for f in whole if f.channel not in slow and (f.pvalue or 0) < _SURE]
+    if not sure and kind == "level":
+        return channel, change(
+            Finding(kind=kind, channel=channel, before=levels[0], after=levels[1])
+        )
     if not sure:
         return channel, f"the {kind} of {subject(channel) if channel else 'the channels'} changed"
     own = [each for each in sure if each.channel == sure[0].channel]
     # A large change of level or spread says it all; a small one may be a side effect.
     told = own[: 1 if (own[0].size or 0) > _SAYS_IT_ALL else 2]
-    return own[0].channel, "; ".join(map(in_words, told))
+    large = [f for f in sure if f not in told and f.kind in _PLAIN and (f.size or 0) > _LARGE]
+    return own[0].channel, "; ".join(map(in_words, [*told, *large[:2]]))
+
+
+def limits(channels: int, related: int, shaped: int | None) -> list[str]:
+    """What so many channels leave unsought."""
+    kinds = {"a relation between two of them": related, "the waveform": shaped or channels}
+    return [
+        f"With more than {most} channels, changes of {kind} are not sought; choose some "
+        "with --columns."
+        for kind, most in kinds.items()
+        if channels > most
+    ]
 
 
 def in_words(found: Finding) -> str:

@@ -40,6 +40,11 @@ def difference(findings: Sequence[Finding]) -> str:
     return findings[0].text.removesuffix(".") if findings else "no one channel stands out"
 
 
+def event(finding: Finding) -> str:
+    """Its sentence, without the group that it begins with."""
+    return finding.text.partition(f"{finding.group}, ")[2].removesuffix(".") or finding.text
+
+
 def group(name: str) -> str:
     return f"group {name}" if name.isdecimal() else name
 
@@ -67,6 +72,8 @@ class Account:
         if self.verdict == "different":
             whole = f"The {self.count} groups differ in {what} (p = {self.pvalue:.2g})."
             parts = [*(_of_the_odd(odd, how) if odd else _of_camps(camps, how)), *parts, whole]
+        elif self._leading and self._leading[0].rows and not self.burn_in:
+            parts.append("That alone does not prove another system; look at those rows.")
         if self.burn_in:
             parts.append(f"Try --burn-in {self.burn_in} (burn_in={self.burn_in}).")
         return " ".join(parts)

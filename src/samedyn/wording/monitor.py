@@ -97,9 +97,18 @@ def spread(name: str, before: float, after: float) -> str:
     return change(Finding(kind="spread", channel=name, before=before, after=after))
 
 
-def power(name: str, cycles: float, step: float | None, is_louder: bool) -> str:
-    where = f"{cycles / step:.3g} Hz" if step else f"{cycles:.3g} cycles per row"
-    return f"{subject(name)} has {'more' if is_louder else 'less'} power near {where}"
+def power(name: str, band: tuple[float, float], step: float | None, is_louder: bool) -> str:
+    low, high = (cycles / (step or 1) for cycles in band)
+    where = f"{low:.3g} to {high:.3g} {'Hz' if step else 'cycles per row'}"
+    return f"{subject(name)} has {'more' if is_louder else 'less'} power at {where}"
+
+
+def spreads(number: int, row: int, time: Time | None, texts: Sequence[str]) -> str:
+    return f"Alarm {number} has spread {when(row, time)}: {accounts(texts, 4)}."
+
+
+def incomplete(rows: int) -> str:
+    return f" Values were missing, and so not watched, in {rows:,} row(s)." * bool(rows)
 
 
 def unpredicted(name: str, kind: str) -> str:

@@ -29,6 +29,13 @@ def cut_short(rows: int) -> list[str]:
     return [f"The simulations have {rows:,} rows, so no more of the measurement was used."]
 
 
+def repeated() -> list[str]:
+    return [
+        "All runs at the best point are the same, so any measurement stands out among them. Draw "
+        "the simulator's start and noise from the rng that it is given."
+    ]
+
+
 def in_doubt(reason: str) -> str:
     return f"With the best simulation as A and the measurement as B: {reason}"
 
@@ -52,7 +59,8 @@ def failed(candidates: Sequence[tuple[Parameters, int, Sequence[str]]]) -> list[
 
 @dataclass(frozen=True)
 class Account:
-    """`levels` are the grid's values of each parameter that is a number, in order."""
+    """`levels` are the grid's values of each parameter that is a number, in order. Some take
+    only `whole` numbers. The `untested` points had no usable run, but too few to rule them out."""
 
     verdict: str
     best: Parameters
@@ -62,6 +70,8 @@ class Account:
     findings: Sequence[Finding]
     pvalue: float
     alpha: float
+    untested: Sequence[Parameters]
+    whole: Sequence[str]
 
     @property
     def ranges(self) -> dict[str, tuple[float, float]]:
@@ -97,7 +107,11 @@ class Account:
             for name in self.best
             if name not in self.levels
         ]
-        narrow = [name for name, (low, high) in self.ranges.items() if low == high]
+        narrow = [
+            name
+            for name, (low, high) in self.ranges.items()
+            if low == high and name not in self.whole
+        ]
         return [
             f"{best} The measurement leaves {count} of {len(self.grid)} points at alpha "
             f"{self.alpha:g}, with {', '.join(spans)}.",
@@ -109,6 +123,10 @@ class Account:
         ]
 
     def _of_none(self) -> list[str]:
+        if self.untested:
+            return [
+                f"No run at {setting(self.untested[0])} could be used, and all else is ruled out."
+            ]
         if self.verdict == "inconclusive":
             return [
                 f"Every point of the grid is ruled out, but {setting(self.best)}, between them, "
