@@ -1,12 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-oldest
+.PHONY: demo docs test test-oldest test-peers
 
 demo: .venv/installed
 	$(BIN)/samedyn compare examples/lorenz_sigma10.csv examples/lorenz_sigma6.csv
+	$(BIN)/samedyn groups examples/pumps
+	$(BIN)/samedyn changes examples/log/week.csv
+	$(BIN)/samedyn learn examples/pumps/pump_1.csv -o pump.samedyn --false-alarm-every 1y --force
+	$(BIN)/samedyn watch pump.samedyn examples/log/week.csv
+	$(BIN)/samedyn fit examples/lorenz_sigma6.csv lorenz --grid sigma=5:8:1
 
-test: .venv/installed-dev
+docs: .venv/installed-dev
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
+
+test: .venv/installed-dev docs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -21,7 +29,7 @@ $(BIN)/pip:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet --editable ".[dev,docs]"
 	touch $@ .venv/installed
 
 test-oldest: | $(BIN)/pip
@@ -29,3 +37,8 @@ test-oldest: | $(BIN)/pip
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
 	$(BIN)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --editable ".[dev]"
 	.venv-oldest/bin/pytest -q -n auto
+
+test-peers:
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet --editable ".[bench]" pytest hypothesis
+	.venv-peers/bin/pytest -q tests/iid/test_peers.py

@@ -1,5 +1,6 @@
 import json
 import socket
+from collections import Counter
 
 import dask.array as da
 import h5py
@@ -98,6 +99,42 @@ def test_open_arrays_give_the_same_answers(tmp_path, in_memory):
 @pytest.mark.parametrize("chunks", [(9973, 1), (200_000, 2)])
 def test_dask_arrays_give_the_same_answers(chunks, in_memory):
     assert answers(da.from_array(X, chunks), da.from_array(Y, chunks)) == in_memory
+
+
+@pytest.mark.parametrize("dynamics", [False, True])
+def test_compare_computes_each_chunk_at_most_twice(dynamics):
+    computed = []
+
+    def counted(block, side, block_id=None):
+        computed.append((side, block_id))
+        return block
+
+    x, y = (
+        da.from_array(values[:120_000], (20_000, 2)).map_blocks(counted, side, meta=X[:0])
+        for side, values in enumerate((X, Y))
+    )
+    sd.compare(x, y, dynamics=dynamics, burn_in=10, rng=0)
+    counts = Counter(computed)
+    assert len(counts) == 12 and max(counts.values()) <= 2
+
+
+def test_changes_and_groups_do_not_depend_on_where_the_rows_lie(cluster, tmp_path, monkeypatch):
+    def found(w, x, y, z):
+        groups = sd.compare_groups([x, y, w], rng=0)
+        return sd.change_points(z, dynamics=False, rng=0).changes, groups.odd, groups.pvalue
+
+    x, y, z = X[:100_000], Y[:100_000], X[100_000:200_000] + (np.arange(100_000) > 30_000)[:, None]
+    every = Y[100_000:200_000] + 1, x, y, z
+    with Client(cluster):
+        spread = found(*(da.from_array(values, 30_000) for values in every))
+    monkeypatch.setattr(containers, "MOST_LOADED_VALUES", 1000)
+    for name, values in zip("wxyz", every, strict=True):
+        np.save(tmp_path / f"{name}.npy", values)
+    expected = found(*every)
+    assert expected[1] == ("2",) and len(expected[0]) == 1
+    for changes, *rest in (spread, found(*sd.read_runs(tmp_path))):
+        assert [(c.row, c.text) for c in changes] == [(c.row, c.text) for c in expected[0]]
+        assert rest == list(expected[1:])
 
 
 def test_a_cluster_does_the_work_and_gives_the_same_answers(in_memory, exact_in_memory, client):

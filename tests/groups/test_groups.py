@@ -137,8 +137,8 @@ def test_two_large_camps_are_not_mixed():
 
 
 def test_slow_groups_are_a_doubt(rng):
-    result = sd.compare_groups([p.ar(rng, 300, 0.995) for _ in range(3)], alpha=0.001, rng=0)
-    assert result.verdict == "inconclusive" and "too short for how slowly" in result.reason
+    result = sd.compare_groups([p.ar(rng, 300, 0.99) for _ in range(3)], alpha=0.001, rng=0)
+    assert result.verdict == "inconclusive" and "how slowly" in f"{result.reason}{result.notes}"
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,8 @@ def test_reading_from_threads_leaves_the_warning_filters_alone(tmp_path):
         "99,1,,3\n",
         "99,1,ERR,3\n",
         "99, NA, 2,3\n",
+        "oops\n",
+        " , \n",
         "99,1\0\0.5,2,3\n",
         '"9,1,2,3\n',
         '"9,1,2,3\n9,1,2,3\n9",1,2,3\n',
@@ -99,7 +101,9 @@ def test_the_short_cut_for_long_files_changes_nothing(read, end, lead, late, mon
     monkeypatch.setattr(long_text, "_BYTES_PER_COLUMN", 0)
     monkeypatch.setattr(long_text, "_STRETCH_BYTES", 1500)
     assert outcome() == expected
-    assert is_taken == (late in ("", "99,1,,3\n", "99,1,ERR,3\n", "99, NA, 2,3\n", '"9",1,2,3\n'))
+    assert is_taken == (
+        late in ("", "99,1,,3\n", "99,1,ERR,3\n", "oops\n", "99, NA, 2,3\n", '"9",1,2,3\n')
+    )
 
 
 @pytest.mark.parametrize("encodings", ["utf-8 utf-8", "utf-8 cp1252", "cp1252 cp1252"])
@@ -141,4 +145,4 @@ def test_the_short_cut_reads_dates_alike(read, zone, late, chunk_cells, rng, mon
     monkeypatch.setattr(text_form, "_CHUNK_CELLS", chunk_cells)
     assert outcome() == expected
     is_taken = long_text.parse_if_clean(tmp_path / "a.csv", Request()) is not None
-    assert is_taken == (late is None) or "+" in late  # pandas 2 reads a stray offset itself
+    assert is_taken == (not late) or "+" in late  # pandas 2 reads a stray offset itself

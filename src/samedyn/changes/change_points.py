@@ -22,6 +22,7 @@ from samedyn.errors import InputError
 from samedyn.inference.change import PLAUSIBLE_MISFIT, Step
 from samedyn.inference.memory import long_run_variance
 from samedyn.inference.search import SHORTEST_REGIME, Search
+from samedyn.progress import showing_progress
 from samedyn.recording import Recording
 from samedyn.recording.runs import as_runs
 from samedyn.recording.views import piece, row_number, time_of, with_channels
@@ -71,7 +72,7 @@ def change_points(
     if not is_moving.any():
         return result
     moving = with_channels(run, np.flatnonzero(is_moving).tolist())
-    with single_threaded_blas():
+    with single_threaded_blas(), showing_progress():
         memory = usual_decay_times(spread_out_rows(moving), pieces=48)
         min_rows = min_rows or _shortest_regime(len(run), memory.min())
         return _searched(replace(result, min_rows=min_rows), moving, memory)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from samedyn.checks.finding import Finding, plain
+from samedyn.display import Displayed
 from samedyn.recording import Recording
 from samedyn.recording.timeline import Time
 
@@ -35,7 +36,7 @@ class Change:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ChangePoints:
+class ChangePoints(Displayed):
     """What `change_points` found.
 
     - `changes`: each `Change`, in order; `rows`, `intervals` and `pvalues` list their fields.
@@ -73,3 +74,9 @@ class ChangePoints:
         """Plain values for JSON, with a `schema` number and without the segments' rows."""
         names = ["rows", "intervals", "pvalues", *(f.name for f in fields(self) if f.repr)]
         return {"schema": 1} | {name: plain(getattr(self, name)) for name in names}
+
+    def _details(self) -> list[str]:
+        return [
+            f"Row {c.row} ({c.interval[0]} to {c.interval[1]}): {c.text} (p = {c.pvalue:.2g})"
+            for c in self.changes
+        ]

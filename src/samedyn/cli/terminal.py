@@ -4,22 +4,19 @@ import json
 import shutil
 import sys
 import textwrap
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from rich.text import Text
 
 from samedyn.engine.cluster import connected
 from samedyn.phrases import printable
-from samedyn.progress import listener
+from samedyn.progress import showing_progress
 
 EXIT_CODES = {"different": 1, "inconclusive": 3}
 _COLOURS = {"different": "red", "inconclusive": "yellow", "equivalent": "green"}
-_QUIET_SECONDS = 0.7
 _LABEL_WIDTH = 10
 
 
@@ -59,29 +56,5 @@ def print_table(rows: list[list[str]]) -> None:
 
 @contextmanager
 def working(scheduler: str | None = None) -> Iterator[None]:
-    with connected(scheduler) if scheduler else nullcontext(), _showing_progress():
+    with connected(scheduler) if scheduler else nullcontext(), showing_progress():
         yield
-
-
-@contextmanager
-def _showing_progress() -> Iterator[None]:
-    """A bar on a terminal, once the work has lasted long enough to need one."""
-    if not sys.stderr.isatty():
-        yield
-        return
-    columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn()
-    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task, started = bar.add_task(""), time.monotonic()
-
-    def report(label: str, done: int, total: int) -> None:
-        bar.update(task, description=label, completed=done, total=total)
-        if time.monotonic() - started > _QUIET_SECONDS:
-            bar.start()
-
-    token = listener.set(report)
-    try:
-        yield
-    finally:
-        listener.reset(token)
-        if bar.live.is_started:
-            bar.stop()

@@ -23,6 +23,7 @@ from samedyn.embedding import Embedding
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.iid.significance import warn_if_blind
 from samedyn.kernels.algebraic import as_kernel
+from samedyn.progress import showing_progress
 
 _METHODS: dict[str, Method] = {
     "rotation": by_rotation,
@@ -95,7 +96,7 @@ def analyse(x: Any, y: Any, options: Options) -> tuple[Comparison, Case]:
     if options.paired and method != "runs":
         notes.append("There are too few pairs to permute, so the rotation test was used.")
 
-    with single_threaded_blas():
+    with single_threaded_blas(), showing_progress():
         rng = np.random.default_rng(seed)
         case = Case(
             [a, b], ruler.observe({"A": a, "B": b}, method in ("runs", "rank"), rng), options, rng

@@ -11,7 +11,7 @@ from samedyn.checks.pace import Pace, find_pace
 from samedyn.embedding.delays import require_reach, resolve_delays
 from samedyn.embedding.embedding import Embedding, fit_embedding
 from samedyn.embedding.scale import robust_scale
-from samedyn.engine.rows import stretch
+from samedyn.engine.rows import STRETCH_ROWS, stretch
 from samedyn.errors import InputError
 from samedyn.kernels import Kernel
 from samedyn.kernels.stationary import Stationary
@@ -23,7 +23,6 @@ from samedyn.summary.reference import Reference
 from samedyn.summary.spectra import fit_spectra
 from samedyn.summary.summary import Summary, summarise
 
-_STRETCH_ROWS = 2**15
 _MOST_RELATED = 16
 
 
@@ -70,7 +69,7 @@ class Ruler:
         samples = [Sample.draw(side, delays, rng) for side in sides]
         _require_ordinary_sizes(samples, runs[0].channels)
         longest = [max(side, key=len) for side in sides]
-        stretches = [stretch(run, _STRETCH_ROWS) for run in longest]
+        stretches = [stretch(run, STRETCH_ROWS) for run in longest]
         pace = find_pace(samples, list(zip(stretches, map(len, longest), strict=True)))
 
         pooled = Sample.draw(runs, delays, rng).stacked if self.by_rows else by_turns(samples)

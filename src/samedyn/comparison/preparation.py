@@ -8,7 +8,7 @@ import numpy as np
 
 from samedyn.arguments import whole_number
 from samedyn.comparison.options import Options
-from samedyn.engine.rows import constant_values, overview
+from samedyn.engine.rows import constant_values, overview, with_stretch_held
 from samedyn.errors import InputError
 from samedyn.phrases import listing
 from samedyn.recording import Recording
@@ -17,6 +17,8 @@ from samedyn.recording.recording import channel_key
 from samedyn.recording.resampling import reconcile_rates
 from samedyn.recording.runs import as_runs
 from samedyn.recording.views import piece, rescaled, row_number, with_channels
+
+_MOST_HELD = 64
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Preparation:
         runs, matching = match_channels(runs, common=self.common and not wanted, wanted=wanted)
         runs, rates = reconcile_rates(runs, dynamics=self.dynamics, resample=self.resample)
         notes += matching + rates
+        runs = list(map(with_stretch_held, runs)) if len(runs) <= _MOST_HELD else runs
         if self.centre_each or self.scale_each:
             runs = [self._by_itself(run) for run in runs]
             done = ["centred"] * self.centre_each + ["scaled"] * self.scale_each

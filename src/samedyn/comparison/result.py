@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from samedyn.checks.finding import Band, Finding, plain
+from samedyn.display import Displayed
 from samedyn.embedding import Embedding
 
 
@@ -18,7 +19,7 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison:
+class Comparison(Displayed):
     """What `compare` found. Pairs of values are for side A (`x`) and side B (`y`).
 
     - `verdict`, `reason`: the answer, and why, in words to act on.
@@ -70,3 +71,9 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON, with a `schema` number."""
         return {"schema": 1} | {each.name: plain(getattr(self, each.name)) for each in fields(self)}
+
+    def _details(self) -> list[str]:
+        lines = [f"{name}: {change}" for name, change in self.changes.items()]
+        if self.interval and self.distance is not None:
+            lines.append("Distance {:.2g} ({:.2g} to {:.2g})".format(self.distance, *self.interval))
+        return lines

@@ -6,7 +6,7 @@ import numpy as np
 
 from samedyn.arguments import Array, whole_number
 from samedyn.embedding.scale import bounded, robust_scale
-from samedyn.engine.rows import stretch
+from samedyn.engine.rows import STRETCH_ROWS, stretch
 from samedyn.errors import InputError
 from samedyn.recording import Recording
 
@@ -62,7 +62,7 @@ def _longest_segment(run: Recording) -> int:
 
 def _from_data(runs: Sequence[Recording]) -> tuple[int, ...]:
     some = runs[:: max(1, len(runs) // 32)]
-    times = np.median([_decay_times(stretch(run, 2**15)) for run in some], axis=0)
+    times = np.median([_decay_times(stretch(run, STRETCH_ROWS)) for run in some], axis=0)
     return delays_for(times, runs)
 
 

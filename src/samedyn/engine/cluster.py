@@ -77,12 +77,23 @@ def _in_one_graph(function: Callable[..., Any], tasks: Sequence[Task]) -> Iterat
     for run, *rest in tasks:
         shell = dask.delayed(with_source(run, None), traverse=False)
         arguments = [held.get(id(value), value) for value in rest]
-        calls.append(dask.delayed(_with_rows)(function, shell, source_of(run), *arguments))
+        # Dask would fuse a whole array's graph by itself, and so compute a shared chunk twice.
+        source = source_of(run)
+        blocks = source.to_delayed(optimize_graph=False).tolist() if is_dask(source) else [source]
+        calls.append(dask.delayed(_with_rows)(function, shell, blocks, *arguments))
     return iter(dask.compute(*calls, optimize_graph=False))
 
 
-def _with_rows(function: Callable[..., Any], shell: Recording, rows: Any, *rest: Any) -> Any:
+def _with_rows(
+    function: Callable[..., Any], shell: Recording, blocks: list[Any], *rest: Any
+) -> Any:
+    rows = _joined([_joined(own, 1) if isinstance(own, list) else own for own in blocks], 0)
     return function(with_source(shell, rows), *rest)
+
+
+def _joined(parts: list[Any], axis: int) -> Any:
+    join = np.ma.concatenate if any(map(np.ma.isMaskedArray, parts)) else np.concatenate
+    return parts[0] if len(parts) == 1 else join(parts, axis)
 
 
 def _submitted(client: Any, function: Callable[..., Any], tasks: Sequence[Task]) -> Iterator[Any]:
@@ -136,3 +147,21 @@ def _itself(value: Any) -> Any:
 
 def _run_group(function: Callable[..., Any], group: Sequence[Task]) -> list[Any]:
     return [function(*task) for task in group]
+
+
+def with_rows_held(run: Recording, start: int, stop: int) -> Recording:
+    """The chunks of a Dask array that have those rows are computed once, and then kept."""
+    source = source_of(run)
+    if not is_dask(source):
+        return run
+    import dask.array as da
+
+    ends = np.cumsum(source.chunks[0])
+    first, last = np.searchsorted(ends, [start, stop - 1], side="right").tolist()
+    parts = [
+        source.blocks[a:b]
+        for a, b in ((0, first), (first, last + 1), (last + 1, len(ends)))
+        if a < b
+    ]
+    parts[first > 0] = parts[first > 0].persist()
+    return with_source(run, da.concatenate(parts))

@@ -132,15 +132,41 @@ def _joint_strip(kernels: Sequence[Kernel], samples: Sequence[Array], start: int
 
 def group_means(kernel: Kernel, x: Sequence[Array], y: Sequence[Array]) -> Array:
     """The mean kernel value between each sample of `x` and each of `y`."""
-    pooled, sizes = np.vstack(y), np.array([len(sample) for sample in y])
-    rows = sum(map(len, x))
-    require_feasible(rows * len(pooled), rows)
-    tasks = [(kernel, sample, pooled, sizes, _precision(rows * len(pooled))) for sample in x]
-    return np.array(list(run_tasks(_group_means, tasks, "Kernel sums")))
+    sizes, others = (np.array([len(sample) for sample in side]) for side in (x, y))
+    points, pooled, is_symmetric = np.vstack(x), np.vstack(y), x is y
+    require_feasible(work := len(points) * len(pooled), len(points))
+    owners, tasks = np.arange(len(x)).repeat(sizes), []
+    for at in range(0, len(points), _STRIP):
+        own = owners[at : at + _STRIP]
+        first = int(own[0]) * is_symmetric  # the lower triangle is left out
+        tasks.append(
+            (kernel, points[at : at + _STRIP], own, pooled, others, first, _precision(work))
+        )
+    sums = np.zeros((len(x), len(y)))
+    for (_, _, own, *_, first, _), part in zip(
+        tasks, run_tasks(_group_sums, tasks, "Kernel sums"), strict=True
+    ):
+        sums[own[0] : own[-1] + 1, first:] += part
+    sums = np.triu(sums) + np.triu(sums, 1).T if is_symmetric else sums
+    return sums / np.outer(sizes, others)
 
 
-def _group_means(
-    kernel: Kernel, sample: Array, pooled: Array, sizes: Array, precision: type
+def _group_sums(
+    kernel: Kernel,
+    points: Array,
+    owners: Array,
+    pooled: Array,
+    sizes: Array,
+    first: int,
+    precision: type,
 ) -> Array:
-    means = _product(kernel, pooled, sample, np.full((len(sample), 1), 1 / len(sample)), precision)
-    return np.add.reduceat(means[:, 0], np.cumsum(sizes) - sizes) / sizes
+    """Between each owner's `points` and each sample of `pooled`, from the one at `first` on."""
+    starts = np.cumsum(sizes) - sizes
+    tiles, step = Tiles([kernel], points, precision=precision), TILE_VALUES // _STRIP
+    prepared = tiles.prepare(np.ascontiguousarray(pooled[starts[first] :].T))
+    members = (owners == np.arange(owners[0], owners[-1] + 1)[:, None]).astype(prepared.dtype)
+    columns = np.empty((len(members), prepared.shape[1]), prepared.dtype)
+    scratch = np.empty(tiles.size * step, prepared.dtype)
+    for at in range(0, prepared.shape[1], step):
+        columns[:, at : at + step] = members @ tiles.evaluate(prepared[:, at : at + step], scratch)
+    return np.add.reduceat(columns, starts[first:] - starts[first], axis=1, dtype=float)

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from samedyn.arguments import Array
+from samedyn.engine.cluster import with_rows_held
 from samedyn.engine.workers import run_tasks
 from samedyn.recording import Recording
 from samedyn.recording.views import piece, source_of
 
+STRETCH_ROWS = 2**15
 _CHUNK_VALUES = 2**18
 
 
@@ -80,9 +82,18 @@ def draw_placed_rows(
 
 def stretch(run: Recording, most: int) -> Array:
     """Consecutive rows from the middle of the longest segment."""
+    return piece(run, *_middle(run, most)).values
+
+
+def with_stretch_held(run: Recording) -> Recording:
+    """For a run whose `stretch` is about to be looked at several times."""
+    return with_rows_held(run, *_middle(run, STRETCH_ROWS))
+
+
+def _middle(run: Recording, most: int) -> tuple[int, int]:
     start, stop = max(run.segments, key=lambda segment: segment[1] - segment[0])
     start += max(0, stop - start - most) // 2
-    return piece(run, start, min(stop, start + most)).values
+    return start, min(stop, start + most)
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from samedyn.groups.result import Difference, GroupComparison
 from samedyn.groups.sorting import MOST_PAIRS, Sorting, differing_pairs, sort
 from samedyn.inference.calibration import draw_count
 from samedyn.inference.evidence import Evidence
+from samedyn.progress import showing_progress
 from samedyn.recording import Recording
 from samedyn.recording.runs import as_runs
 from samedyn.wording import groups as words
@@ -86,7 +87,7 @@ def analyse_groups(groups: Any, options: Options) -> tuple[GroupComparison, Grou
     sides, idle = without_idle_channels(sides)
     kept, fewest = dict(zip(kept, sides, strict=True)), min(map(len, sides))
     whole_runs = all(options.method_for(fewest, len(side)) == "runs" for side in sides)
-    with single_threaded_blas():
+    with single_threaded_blas(), showing_progress():
         rng = np.random.default_rng(seed)
         field = Field(
             Ruler(options.dynamics, with_relations=True).observe(

@@ -5,6 +5,7 @@ from typing import Any
 
 from samedyn.checks.finding import Finding, plain
 from samedyn.comparison.result import Verdict
+from samedyn.display import Displayed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +30,7 @@ class Difference:
 
 
 @dataclass(frozen=True, kw_only=True)
-class GroupComparison:
+class GroupComparison(Displayed):
     """What `compare_groups` found.
 
     - `verdict`, `reason`, `pvalue`: for all groups at once.
@@ -65,3 +66,8 @@ class GroupComparison:
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON, with a `schema` number."""
         return {"schema": 1} | {each.name: plain(getattr(self, each.name)) for each in fields(self)}
+
+    def _details(self) -> list[str]:
+        return [
+            f"From {p.first} to {p.second}: {p.text} (p = {p.pvalue:.2g})" for p in self.pairs[:15]
+        ]

@@ -64,11 +64,22 @@ class _Parser:
             if is_marked or (b'"' in data and _has_lost_rows(data, columns)):
                 raise _NeedsCare
         ends_in_a_word = is_last and any(_is_word(columns[at][-1]) for at in strays)
-        if may_have_empty_rows(columns) or ends_in_a_word or set(strays) & set(self.dates):
+        if _has_empty_rows(columns) or ends_in_a_word or set(strays) & set(self.dates):
             raise _NeedsCare
         for at in strays:
             columns[at] = self.form.mostly_numbers(columns[at])
         return columns
+
+
+def _has_empty_rows(columns: list[Array]) -> bool:
+    if not may_have_empty_rows(columns):
+        return False
+    is_empty = np.all([np.isnan(own) for own in columns if own.dtype.kind != "O"], axis=0)
+    cells = [own[is_empty & np.ones(len(own), bool)] for own in columns if own.dtype.kind == "O"]
+    rows = zip(*cells, strict=True) if cells else [()]
+    return any(
+        not any(isinstance(c, str) and any(map(str.isalnum, c)) for c in row) for row in rows
+    )
 
 
 def _has_lost_rows(data: bytes, columns: list[Array]) -> bool:
@@ -134,8 +145,7 @@ def _dates(columns: list[Array]) -> list[int]:
 
 
 def _is_clock(column: Array) -> bool:
-    is_dated = column.dtype.kind == "M" and not np.isnat(column).any()
-    return is_dated and calendar_kind(column) == "both"
+    return column.dtype.kind == "M" and calendar_kind(column) == "both"
 
 
 def _words(columns: list[Array]) -> list[int]:

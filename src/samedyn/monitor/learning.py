@@ -10,7 +10,7 @@ import numpy as np
 from samedyn.arguments import Array
 from samedyn.changes.change_points import change_points
 from samedyn.checks.pace import LEAST_WORTH, Pace, find_pace
-from samedyn.engine.rows import stretch
+from samedyn.engine.rows import STRETCH_ROWS, stretch
 from samedyn.errors import InputError
 from samedyn.monitor.features import LEVEL
 from samedyn.monitor.fitting import Fitting, fit_units
@@ -48,7 +48,9 @@ def learn(
     values = np.concatenate([part for each in stretches for part in (gap, each.values)][1:])
 
     longest = max(stretches, key=len)
-    pace = find_pace([Sample.draw(runs, [0], rng)], [(stretch(longest, 2**15), len(longest))])
+    pace = find_pace(
+        [Sample.draw(runs, [0], rng)], [(stretch(longest, STRETCH_ROWS), len(longest))]
+    )
     units = fit_units(values, pace.worth[0] < LEAST_WORTH)
     run_rows = int(np.median(np.repeat(lengths := list(map(len, stretches)), lengths)))
     fitting = Fitting(values, run_rows, float(pace.worth.min()), horizon / rows, bool(pace.cycles))

@@ -5,6 +5,7 @@ from typing import Any
 
 from samedyn.arguments import Array
 from samedyn.checks.finding import plain
+from samedyn.display import Displayed
 from samedyn.recording.timeline import Time
 
 
@@ -40,7 +41,7 @@ class Alarm(_Plain):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Update(_Plain):
+class Update(_Plain, Displayed):
     """What `Monitor.update` made of some rows.
 
     - `alarmed`: for each row, whether an alarm stood when it had come.
@@ -76,7 +77,7 @@ class Sensitivity(_Plain):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Promise(_Plain):
+class Promise(_Plain, Displayed):
     """What a reference can support.
 
     - `false_alarm_every`: the rows between false alarms that the limits are set for.

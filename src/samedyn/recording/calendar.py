@@ -9,6 +9,7 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.recording.cells import as_text, is_missing, some_cells
+from samedyn.recording.stamps import split_stamps
 from samedyn.recording.times import DAY, Times, from_datetimes
 
 _TIME = r"\d+:\d\d?(?::\d\d?)?(?:[.,:]\d+)?(?: ?[AaPp][Mm])?"
@@ -85,6 +86,13 @@ def from_clock_digits(values: Array) -> Times | None:
 def from_text(columns: list[Array], unit: str) -> Times:
     """From one column, or from a date and its time of day. NaN where a cell is not understood."""
     kind = calendar_kind(columns[0])
+    is_plain = kind == "both" and len(columns) == 1 and columns[0].dtype.kind == "O"
+    if (
+        is_plain
+        and not is_iso_moment(columns[0][0])
+        and (split := split_stamps(columns[0], _STAMP))
+    ):
+        return _dated(*split)
     text, *beside = (_as_strings(column) for column in columns)
     if kind == "day":
         return _elapsed(text, unit)
@@ -124,7 +132,8 @@ def _from_any_stamp(text: Any) -> tuple[Times, Array]:
     """The times as written, and their offsets from UTC in seconds."""
     parts = text.str.extract(_STAMP).fillna("")
     seconds = _seconds(parts["time"].replace("", "0:00:00"))
-    return _dated(parts["date"], seconds), _offsets(parts["offset"])
+    codes, dates = parts["date"].factorize()
+    return _dated(codes, list(dates), seconds), _offsets(parts["offset"])
 
 
 def _as_strings(column: Array) -> Any:
@@ -187,11 +196,10 @@ def _seconds_of(cell: str, in_minutes: bool) -> float:
     return -rest if sign else rest
 
 
-def _dated(dates: Any, seconds: Array) -> Times:
+def _dated(codes: Array, cells: list[str], seconds: Array) -> Times:
     """By the order of day, month and year that reads every row and makes the fewest jumps."""
     import pandas as pd
 
-    codes, cells = pd.factorize(dates)
     words = pd.Series([re.sub(r"\W+", " ", cell) for cell in cells], dtype=object)
     is_dotted = "." in cells[0]  # nobody who writes points puts the month first
     days = {

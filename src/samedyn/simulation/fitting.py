@@ -16,7 +16,7 @@ from samedyn.engine.workers import run_tasks, single_threaded_blas
 from samedyn.errors import InputError
 from samedyn.inference.calibration import pvalue_of
 from samedyn.inference.rank import left_out_scores, rank_statistic
-from samedyn.progress import counted
+from samedyn.progress import counted, showing_progress
 from samedyn.recording import Recording
 from samedyn.simulation.campaign import Campaign, Candidate
 from samedyn.simulation.features import Ruler
@@ -58,7 +58,7 @@ def fit(
 ) -> SimulatorFit:
     """`counts` are the twins of the measurement that each of the `sets` has."""
     [runs], notes = Preparation(dynamics=settings.dynamics).apply({"measured": measured})
-    with single_threaded_blas():
+    with single_threaded_blas(), showing_progress():
         runs, campaign, cut = _prepared(runs, source, sets, counts, settings)
         fitting = _Fitting(runs, campaign, sets, settings)
         fitting.add(campaign.run(sets, counts, 1))

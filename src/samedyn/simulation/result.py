@@ -5,11 +5,12 @@ from typing import Any
 
 from samedyn.checks.finding import Finding, plain
 from samedyn.comparison.result import Verdict
+from samedyn.display import Displayed
 from samedyn.recording import Recording
 
 
 @dataclass(frozen=True, kw_only=True)
-class SimulatorFit:
+class SimulatorFit(Displayed):
     """What `fit_simulator` found. A set of parameters is a dict from names to values.
 
     - `verdict`, `reason`: `different` where nothing fits, and `not_distinguished` where something
@@ -47,3 +48,6 @@ class SimulatorFit:
         """Plain values for JSON, with a `schema` number and without the recordings."""
         shown = (each.name for each in fields(self) if each.repr)
         return {"schema": 1} | {name: plain(getattr(self, name)) for name in shown}
+
+    def _details(self) -> list[str]:
+        return [finding.text for finding in self.findings]
