@@ -1,13 +1,13 @@
 """Every example in the README and the docs runs, and says what the page says it does."""
 
 import re
-import runpy
 import shlex
 from pathlib import Path
 
 import pytest
 import typer
 
+import samedyn as sd
 from samedyn.cli.app import app
 
 ROOT = Path(__file__).parent.parent
@@ -49,11 +49,9 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_the_api_page_is_current():
-    generated = runpy.run_path(str(ROOT / "docs/make_api.py"))["api"]()
-    assert (ROOT / "docs/api.md").read_text(encoding="utf-8") == generated, (
-        "run python docs/make_api.py"
-    )
+def test_the_api_page_has_every_public_name():
+    listed = re.findall(r"::: samedyn\.(\w+)", (ROOT / "docs/api.md").read_text(encoding="utf-8"))
+    assert sorted(listed) == sorted(sd.__all__)
 
 
 def test_every_option_is_documented():

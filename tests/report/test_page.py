@@ -35,6 +35,7 @@ def test_the_page_is_self_contained_and_keeps_names_as_text(page):
 
 def test_the_page_in_a_browser(page, tmp_path):
     if not (chromium := shutil.which("chromium")):
+        assert "SAMEDYN_NEEDS_BROWSER" not in os.environ
         pytest.skip("chromium is not on PATH")
     flags = [
         "headless",

@@ -29,6 +29,7 @@ from samedyn.recording.views import piece, row_number, time_of, with_channels
 from samedyn.summary.motifs import MOST_SHAPED
 from samedyn.summary.pairs import MOST_CHANNELS
 from samedyn.wording import changes as words
+from samedyn.wording.units import spans_days
 
 LEAST_ROWS = 20
 _MEMORIES_IN_A_REGIME = 8
@@ -111,11 +112,12 @@ def _searched(blank: ChangePoints, run: Recording, memory: Array) -> ChangePoint
         )
     ]
     wandering = [name for name, is_so in zip(run.channels, is_drifting, strict=True) if is_so]
+    ends = time_of(run, 0), time_of(run, rows - 1)
     firsts = [(change.row, change.time, change.text) for change in changes]
     return replace(
         blank,
         changes=tuple(changes),
-        reason=words.reason(firsts, blank.min_rows, wandering, settled),
+        reason=words.reason(firsts, blank.min_rows, wandering, settled, spans_days(*ends)),
         notes=(
             *blank.notes,
             *words.limits(len(run.channels), MOST_CHANNELS, MOST_SHAPED * blank.dynamics),

@@ -3,7 +3,8 @@
 from functools import partial
 
 from samedyn.changes.result import ChangePoints
-from samedyn.wording.units import moments
+from samedyn.recording.views import time_of
+from samedyn.wording.units import clock, spans_days
 
 _CHANNELS_DRAWN = 6
 
@@ -16,9 +17,11 @@ def headline(result: ChangePoints) -> str:
 def table(result: ChangePoints) -> list[list[str]]:
     """With its header. Regimes are counted from 1, and a time is given where there is a clock."""
     rows = [["regime", "from row", "interval", "time", "p", "what changed"]]
+    first, last = result.segments[0], result.segments[-1]
+    with_dates = spans_days(time_of(first, 0), time_of(last, len(last) - 1))
     for number, change in enumerate(result.changes, start=2):
         back = "" if change.returns_to is None else f"; like regime {change.returns_to + 1} again"
-        time = "" if change.time is None else moments(change.time, change.time)[0]
+        time = "" if change.time is None else clock(change.time, with_dates)
         interval = "{} to {}".format(*change.interval)
         pvalue = f"{change.pvalue:.2g}"
         rows.append([str(number), str(change.row), interval, time, pvalue, change.text + back])

@@ -7,7 +7,7 @@ from samedyn.monitor.result import Alarm, Promise
 from samedyn.monitor.trace import Trace
 from samedyn.phrases import rounded
 from samedyn.recording.timeline import Time
-from samedyn.wording.monitor import when
+from samedyn.wording.units import when
 
 
 def sensitivity_table(promise: Promise) -> list[list[str]]:

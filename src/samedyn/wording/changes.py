@@ -8,7 +8,7 @@ from samedyn.phrases import channel_listing, listing
 from samedyn.recording.timeline import Time
 from samedyn.wording.bands import spectral_change
 from samedyn.wording.findings import change
-from samedyn.wording.units import moment, subject
+from samedyn.wording.units import subject, when
 
 _MOST_IN_A_REASON = 3
 _SURE = 0.01
@@ -77,8 +77,9 @@ def reason(
     min_rows: int,
     drifting: Sequence[str],
     burn_in: int | None,
+    with_dates: bool,
 ) -> str:
-    parts = [f"A{moment(row, time)[1:]}, {text}." for row, time, text in changes]
+    parts = [f"A{when(row, time, with_dates)[1:]}, {text}." for row, time, text in changes]
     if len(parts) > _MOST_IN_A_REASON:
         parts[_MOST_IN_A_REASON - 1 :] = [
             f"{len(parts) - _MOST_IN_A_REASON + 1} more changes follow."

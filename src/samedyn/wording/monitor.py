@@ -1,24 +1,15 @@
 """A monitor's promise, alarms and notes in words."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from samedyn.arguments import Array
 from samedyn.checks.finding import Finding
 from samedyn.phrases import channel_listing, listing, rounded
 from samedyn.recording.timeline import Time
 from samedyn.wording.findings import change
-from samedyn.wording.units import moment, subject, values
+from samedyn.wording.units import subject, values, when
 
 _DURATIONS = {"year": 365.25 * 86400, "day": 86400, "hour": 3600, "minute": 60, "second": 1}
-
-
-def when(row: int, time: Time | None) -> str:
-    """With the date, since a watch may last for months."""
-    if isinstance(time, datetime):
-        precision = "milliseconds" if time.microsecond else "seconds"
-        return f"at {time.isoformat(' ', precision)} (row {row})"
-    return moment(row, time)
 
 
 def length(rows: int, step: float | None) -> str:

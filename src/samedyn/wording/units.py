@@ -63,5 +63,19 @@ def span(rows: tuple[int, int], times: tuple[Time, Time] | None) -> str:
     return f"in rows {start}:{stop}"
 
 
-def moment(row: int, time: Time | None) -> str:
-    return span((row, row + 1), None if time is None else (time, time))
+def when(row: int, time: Time | None, with_date: bool = True) -> str:
+    return (
+        span((row, row + 1), None) if time is None else f"at {clock(time, with_date)} (row {row})"
+    )
+
+
+def clock(time: Time, with_date: bool) -> str:
+    if with_date and isinstance(time, datetime):
+        return time.isoformat(" ", "milliseconds" if time.microsecond else "seconds")
+    return moments(time, time)[0]
+
+
+def spans_days(first: Time | None, last: Time | None) -> bool:
+    return (
+        isinstance(first, datetime) and isinstance(last, datetime) and first.date() != last.date()
+    )
