@@ -143,7 +143,7 @@ def main():
             )
         header("99 runs a value", "the lower kept", "the truth kept", "the higher kept")
         for name in HARD:
-            row(name, *map(percent, np.transpose(run(hard_fit, name, trials))))
+            row(name, *map(percent, np.transpose(run(hard_fit, name, 3 * trials))))
         header("Width of the set of sigma", "samedyn", "means, variances, autocorrelations")
         row("mean", *(f"{each:.2f}" for each in np.mean(run(widths, "", trials // 10), axis=0)))
         header("compare, runs with random gains", "different")

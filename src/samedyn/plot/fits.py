@@ -34,7 +34,7 @@ def fit(result: SimulatorFit, *, parameters: tuple[str, ...] = (), ax: Axes | No
         ax.yaxis.set_major_formatter("{x:g}")
     else:
         norm = LogNorm(min(pvalues.min(), result.alpha), 1)
-        rings = np.where(is_kept, "black", "none").tolist()
+        rings = np.where(is_kept, "black", "#dddddd").tolist()
         dots = ax.scatter(
             columns[0],
             columns[1],

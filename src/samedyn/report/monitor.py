@@ -6,7 +6,6 @@ from functools import partial
 from samedyn.monitor.result import Alarm, Promise
 from samedyn.monitor.trace import Trace
 from samedyn.phrases import rounded
-from samedyn.recording.timeline import Time
 from samedyn.wording.units import when
 
 
@@ -38,22 +37,6 @@ def cleared(alarm: Alarm) -> str:
     return f"{when(alarm.cleared, alarm.cleared_time)}, after {alarm.cleared - alarm.row:,} rows."
 
 
-def alarm_table(alarms: Sequence[Alarm]) -> list[list[str]]:
-    def cell(row: int | None, time: Time | None) -> str:
-        return "stands" if row is None else when(row, time).removeprefix("at ")
-
-    return [["alarm", "began", "raised", "cleared", "what changed"]] + [
-        [
-            str(alarm.number),
-            cell(alarm.began, alarm.began_time),
-            cell(alarm.row, alarm.time),
-            cell(alarm.cleared, alarm.cleared_time),
-            alarm.text,
-        ]
-        for alarm in alarms
-    ]
-
-
 def render_watch(
     promise: Promise,
     alarms: Sequence[Alarm],
@@ -72,7 +55,7 @@ def render_watch(
         headline=f"{count} alarm{'s' * (count > 1)}" if count else "No alarm",
         kind="different" if count else "",
         picture=picture(3, partial(plot.scores, scores, alarms, rows=rows)),
-        alarms=alarm_table(alarms),
+        alarms=[(a.number, raised(a), a.cleared is not None and cleared(a)) for a in alarms],
         promise=promise,
         sensitivity=sensitivity_table(promise),
         notes=notes,

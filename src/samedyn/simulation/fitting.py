@@ -8,26 +8,23 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.checks.finding import Finding
-from samedyn.checks.pace import LEAST_ROWS
 from samedyn.comparison.compare import compare
 from samedyn.comparison.preparation import Preparation
 from samedyn.comparison.result import Comparison, Verdict
-from samedyn.engine.workers import run_tasks, single_threaded_blas
+from samedyn.engine.workers import single_threaded_blas
 from samedyn.errors import InputError
 from samedyn.inference.calibration import pvalue_of
 from samedyn.inference.rank import left_out_scores, rank_statistic
 from samedyn.progress import counted, showing_progress
 from samedyn.recording import Recording
 from samedyn.simulation.campaign import Campaign, Candidate
-from samedyn.simulation.features import Ruler
 from samedyn.simulation.misfit import misfits
+from samedyn.simulation.pilots import plan
 from samedyn.simulation.result import SimulatorFit
-from samedyn.simulation.sources import Files, Made, Parameters, Shape, Source, within
+from samedyn.simulation.sources import Files, Parameters, Source
 from samedyn.simulation.surface import Surface
 from samedyn.wording import simulation as words
 
-_PILOTS = 12
-_NEAR = 30  # ranges of the measurement
 _MOST_REFINEMENTS = 3
 _PROGRESS = 0.8  # of the misfit; a refinement that leaves more is the last
 
@@ -59,60 +56,10 @@ def fit(
     """`counts` are the twins of the measurement that each of the `sets` has."""
     [runs], notes = Preparation(dynamics=settings.dynamics).apply({"measured": measured})
     with single_threaded_blas(), showing_progress():
-        runs, campaign, cut = _prepared(runs, source, sets, counts, settings)
+        runs, campaign, cut = plan(runs, source, sets, counts, settings.dynamics, settings.seed)
         fitting = _Fitting(runs, campaign, sets, settings)
         fitting.add(campaign.run(sets, counts, 1))
         return fitting.result([*notes, *cut])
-
-
-def _prepared(
-    runs: list[Recording],
-    source: Source,
-    sets: Sequence[Parameters],
-    counts: Sequence[int],
-    settings: Settings,
-) -> tuple[list[Recording], Campaign, list[str]]:
-    """The measurement as far as the simulations reach, and a ruler from pilot runs."""
-    rng = np.random.default_rng([settings.seed, 0])
-    if isinstance(source, Files):
-        # Any file, or the measurement, is as likely to be a pilot, which keeps the ranks exact.
-        every = [(own, at) for own, count in zip(sets, counts, strict=True) for at in range(count)]
-        order = rng.permutation(len(every) + 1)
-        tasks = [
-            ((source,), *every[at], 0, rank < _PILOTS)
-            for rank, at in enumerate(order)
-            if at < len(every)
-        ]
-        own = runs[: bool(len(every) in order[:_PILOTS])]
-    else:
-        chosen = np.resize(rng.permutation(len(sets)), _PILOTS).tolist()
-        tasks, own = (
-            [((source,), sets[at], rank, settings.seed, True) for rank, at in enumerate(chosen)],
-            [],
-        )
-    first: Any = tasks[0][1]
-    made, lengths = zip(*run_tasks(_pilot, tasks, "Trying"), strict=True)
-    if not any(lengths):
-        raise InputError(words.all_fail(first, made[0]))
-    usual = np.median([length for length in lengths if length])
-    rows = min(length for length in lengths if length > usual / 2)
-    cut = [within(run, rows) for run in runs]
-    if (shortest := min(map(len, cut))) < LEAST_ROWS:
-        raise InputError(f"A run has {shortest} row(s), and a fit needs {LEAST_ROWS} or more.")
-    shapes = [Shape.of(run) for run in cut]
-    pilots = [shape.cut(run) for run in made if run is not None for shape in shapes[:4]]
-    # A ruler for runs on a far larger scale would show nothing of the measurement.
-    near = (run for run in pilots if isinstance(run, Recording) and shapes[0].width_of(run) < _NEAR)
-    usable = [*cut[: len(own)], *near] or cut
-    campaign = Campaign(source, shapes, Ruler.fit(usable, settings.dynamics, rng), settings.seed)
-    return cut, campaign, words.cut_short(rows) * (sum(map(len, cut)) < sum(map(len, runs)))
-
-
-def _pilot(
-    held: tuple[Source], parameters: Parameters, number: int, seed: int, is_kept: bool
-) -> tuple[Made | None, int]:
-    [run] = held[0].runs(parameters, range(number, number + 1), (seed, 0))
-    return (run, 0) if isinstance(run, str) else (run if is_kept else None, len(run))
 
 
 class _Fitting:
