@@ -19,7 +19,7 @@ test: .venv/installed-dev docs
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
@@ -36,7 +36,7 @@ test-oldest: | $(BIN)/pip
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
 	$(BIN)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --editable ".[dev]"
-	.venv-oldest/bin/pytest -q -n auto
+	.venv-oldest/bin/pytest -q -n auto --dist worksteal
 
 test-peers:
 	$(PYTHON) -m venv .venv-peers
