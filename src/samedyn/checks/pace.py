@@ -93,7 +93,7 @@ def _cycles(stretches: Sequence[tuple[Array, int]]) -> dict[int, list[Cycle]]:
 
 def _worth(sample: Sample) -> tuple[Array, Array]:
     """Effective rows and variance. Runs that each mix well are enough, even if they disagree."""
-    values, runs = sample.tamed[sample.time_order], sample.runs[sample.time_order]
+    values, runs = sample.tamed.T.take(sample.time_order, 1).T, sample.runs[sample.time_order]
     values -= values[0]
     firsts = np.flatnonzero(np.diff(runs, prepend=-1))
     counts = np.diff(firsts, append=len(runs))

@@ -65,7 +65,7 @@ def tame(summaries: list[Summary]) -> list[Peaks]:
     for summary in summaries:
         peaks, runners_up = (summary.extremes.values[..., key] for key in (PEAK, RUNNER_UP))
         top = peaks.argmax(axis=0)[None]
-        rest, second = peaks.copy(), np.take_along_axis(runners_up, top, axis=0)
+        rest, second = peaks.copy("K"), np.take_along_axis(runners_up, top, axis=0)
         np.put_along_axis(rest, top, np.maximum(second, _centre(summary)), axis=0)
         rests.append(rest)
         tops.append(top[0])

@@ -69,7 +69,7 @@ class Ruler:
         samples = [Sample.draw(side, delays, rng) for side in sides]
         _require_ordinary_sizes(samples, runs[0].channels)
         longest = [max(side, key=len) for side in sides]
-        stretches = [stretch(run, STRETCH_ROWS) for run in longest]
+        stretches = [np.asfortranarray(stretch(run, STRETCH_ROWS)) for run in longest]
         pace = find_pace(samples, list(zip(stretches, map(len, longest), strict=True)))
 
         pooled = Sample.draw(runs, delays, rng).stacked if self.by_rows else by_turns(samples)

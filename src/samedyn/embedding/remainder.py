@@ -11,16 +11,16 @@ from samedyn.embedding.features import Features, Nystrom
 from samedyn.kernels import Gaussian
 
 _FREQUENCIES = 384
-_ENOUGH = 0.6  # of a row's own feature; a mean is far smoother, and is then caught nearly whole
+# Of a row's own feature; a mean is far smoother, and is then caught nearly whole.
+CAUGHT_ENOUGH = 0.6
 
 
-def is_caught(embedding: Embedding, coordinates: Array) -> bool:
-    """Whether the landmarks span enough of the sampled rows with these (rows, coordinates).
+def is_caught(embedding: Embedding, share: float) -> bool:
+    """Whether the landmarks span enough, if they span that share of a row's own feature.
 
     For any other kernel there is no more to be had.
     """
-    share = np.einsum("rd,rd->", coordinates, coordinates) / len(coordinates)
-    return share > _ENOUGH or not isinstance(embedding.kernel, Gaussian)
+    return share > CAUGHT_ENOUGH or not isinstance(embedding.kernel, Gaussian)
 
 
 class Remainder(Features):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from math import ceil
 from typing import Protocol
 
@@ -22,7 +22,10 @@ Reduced = tuple[Array, Array, Array]
 
 @dataclass(frozen=True)
 class Blocks:
-    """Blocks in the order of their runs and rows. None crosses a gap. Index it to keep some."""
+    """Blocks in the order of their runs and rows. None crosses a gap. Index it to keep some.
+
+    Reducers store `values` with the blocks adjacent, which makes sums over them far quicker.
+    """
 
     runs: Array
     starts: Array
@@ -35,11 +38,11 @@ class Blocks:
     def __len__(self) -> int:
         return len(self.counts)
 
-    @property
+    @cached_property
     def rows(self) -> int:
         return int(self.counts.sum())
 
-    @property
+    @cached_property
     def firsts(self) -> Array:
         """The first block of each run."""
         return np.flatnonzero(np.diff(self.runs, prepend=-1))
@@ -151,7 +154,7 @@ def _block_sums(features: FeatureMap, prepared: Array, size: int) -> Array:
     step = cell * max(1, TILE_VALUES // (features.size * cell))
     ones = np.ones(cell, np.float32)
     scratch = np.empty(features.size * step, prepared.dtype)
-    cells = np.empty((ceil(rows / cell), features.size), prepared.dtype)
+    cells = np.empty((ceil(rows / cell), features.size), prepared.dtype, order="F")
     for start in range(0, whole, step):
         stop = min(start + step, whole)
         values = features.evaluate(prepared[..., start:stop], scratch)

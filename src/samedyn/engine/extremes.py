@@ -23,7 +23,7 @@ class Extremes:
         parts = columns[:, :whole].reshape(channels, -1, size), columns[:, None, whole:]
         values = np.hstack([_of_blocks(part.copy()) for part in parts if part.size])
         starts = np.arange(0, rows, size)
-        return lead + starts, np.diff(starts, append=rows), values.swapaxes(0, 1).copy()
+        return lead + starts, np.diff(starts, append=rows), values.swapaxes(0, 1).copy("F")
 
 
 def _of_blocks(blocks: Array) -> Array:

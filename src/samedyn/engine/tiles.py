@@ -37,7 +37,7 @@ class Tiles:
             return
         self.unit = min(widths)
         self.power = _whole_power(widths)
-        self.centre = np.median(points, axis=0)
+        self.centre = np.sort(points, axis=0)[len(points) // 2]
         scaled = (points - self.centre) / self.unit
         norms = (scaled**2).sum(axis=1, keepdims=True)
         if norms.max() < 1e3 * _LARGEST_SAFE_NORM:

@@ -53,7 +53,7 @@ def _largest_ratios(whole: Array, rotations: Rotations) -> Array:
     """(channels, draws): Student's largest ratio among (channels, bins, effect and noise)."""
     count = whole.shape[2] - 1
     unit = (whole / (np.linalg.norm(whole, axis=2, keepdims=True) + 1e-100)).astype(np.float32)
-    turns, step = rotations.normals[:, : count + 1].T.copy(), 1 + _MOST_VALUES // len(rotations)
+    turns, step = rotations.normals[: count + 1], 1 + _MOST_VALUES // len(rotations)
     lengths = np.zeros((len(unit), len(rotations)), np.float32)
     for own, longest in zip(unit, lengths, strict=True):
         for at in range(0, len(own), step):

@@ -1,7 +1,7 @@
 """A weighted sum of groups' mean features, and the noise in it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,15 +26,22 @@ class Contrast:
     parts: Sequence[Modes]
     weights: Array
     whole: "Contrast | None" = None
+    _coordinates: dict[int, "Contrast"] = field(default_factory=dict, init=False, repr=False)
 
     def __getitem__(self, kept: Array | slice) -> "Contrast":
+        every = np.arange(len(self))
+        if np.array_equal(every[kept], every):  # keeps all that has been worked out
+            return self
         return replace(self, parts=[part[kept] for part in self.parts])
 
     def __len__(self) -> int:
-        return len(self.effect)
+        return len(self.parts[0].mean)
 
     def coordinate(self, index: int) -> "Contrast":
-        return replace(self, parts=[part.coordinate(index) for part in self.parts], whole=self)
+        if index not in self._coordinates:
+            parts = [part.coordinate(index) for part in self.parts]
+            self._coordinates[index] = replace(self, parts=parts, whole=self)
+        return self._coordinates[index]
 
     @property
     def runs(self) -> tuple[int, ...]:
@@ -42,7 +49,7 @@ class Contrast:
 
     @cached_property
     def effect(self) -> Array:
-        return np.tensordot(self.weights, [part.mean for part in self.parts], axes=1)
+        return np.einsum("p,pgd->gd", self.weights, [part.mean for part in self.parts])
 
     @cached_property
     def shares(self) -> Array:
@@ -84,8 +91,7 @@ class Contrast:
     @cached_property
     def row_variance(self) -> Array:
         """(parts, groups): of the features of a single row."""
-        samples = (part.sample for part in self.parts)
-        return np.array([np.einsum("grd,grd->g", own, own) / own.shape[1] for own in samples])
+        return np.array([part.row_variance for part in self.parts])
 
     @property
     def independent_noise(self) -> Array:

@@ -7,15 +7,17 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.embedding.embedding import standardized
+from samedyn.embedding.remainder import CAUGHT_ENOUGH
 from samedyn.engine.pairs import kernel_product
 from samedyn.inference.contrast import Contrast
 from samedyn.inference.noise import SHARES, dimension
 from samedyn.inference.student import two_tailed_quantile
+from samedyn.kernels import Gaussian
 from samedyn.summary.summary import Summary
 
 _DRAWS = 4000
 _PARTS = 16
-_EXACT_ROWS = 640
+_FEWEST_EXACT_ROWS, _MOST_EXACT_ROWS = 192, 640
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def with_remainder(distance: Distance, pair: Sequence[Summary], alpha: float) ->
     It is negligible with few channels, and large with many, or where a group lies far from the
     landmarks. Without it such differences would pass for equivalence.
     """
-    squared, error, parts = remainder(pair)
+    squared, error, parts = remainder(pair, _rows_for_remainder(pair))
     margin = error * two_tailed_quantile(alpha, parts - 1)
     counted = squared if squared > 2 * error else 0.0
     value, (low, high) = distance.value, distance.interval
@@ -92,9 +94,18 @@ def with_remainder(distance: Distance, pair: Sequence[Summary], alpha: float) ->
     return Distance(float(value), (float(low), float(high)))
 
 
-def remainder(pair: Sequence[Summary]) -> tuple[float, float, int]:
+def _rows_for_remainder(pair: Sequence[Summary]) -> int:
+    """Its error goes as the share that the landmarks miss, over the rows. So less needs fewer."""
+    reference = pair[0].reference
+    if not isinstance(reference.embedding.kernel, Gaussian):
+        return _MOST_EXACT_ROWS
+    missed = 1 - min(each.modes(reference.for_distance).caught for each in pair)
+    return int(np.interp(missed, [0, 1 - CAUGHT_ENOUGH], [_FEWEST_EXACT_ROWS, _MOST_EXACT_ROWS]))
+
+
+def remainder(pair: Sequence[Summary], count: int = _MOST_EXACT_ROWS) -> tuple[float, float, int]:
     """Of the squared distance, with its standard error from that many nearly independent parts."""
-    reference, samples = pair[0].reference, [each.sample[:_EXACT_ROWS] for each in pair]
+    reference, samples = pair[0].reference, [each.sample[:count] for each in pair]
     by_run = min(len(each.runs) for each in pair) >= 4
     labels = [
         np.unique(s.runs if by_run else np.argsort(s.time_order), return_inverse=True)[1]

@@ -6,7 +6,7 @@ shared out among the likely shapes, so that doubt about the spectrum widens the 
 """
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -38,11 +38,11 @@ class Noise:
     def __getitem__(self, kept: Array | slice) -> "Noise":
         return Noise(self.cosines[kept], self.inflation[kept])
 
-    @property
+    @cached_property
     def typical(self) -> Array:
         return np.exp(np.log(self.inflation).mean(axis=1))
 
-    @property
+    @cached_property
     def used(self) -> Array:
         """(statistics, cosines): whether that cosine is in use."""
         return np.arange(self.inflation.shape[2]) < self.cosines[:, None]
@@ -92,14 +92,14 @@ def fit_noise(
     degrees[np.cumsum(is_faint, axis=1) > 1] = 0
 
     runs = tuple(min(each, MOST_MODES) for each in runs)
-    expected, log_inflation, log_prior = _banded(runs, tuple(edges.tolist()))
-    amplitude = (bands / bands.max(axis=1, keepdims=True) * degrees) @ (1 / expected)
-    misfit = degrees.sum(axis=1, keepdims=True) * np.log(amplitude) + degrees @ np.log(expected)
+    log_expected, inverse, log_inflation, log_prior = _banded(runs, tuple(edges.tolist()))
+    amplitude = (bands / bands.max(axis=1, keepdims=True) * degrees) @ inverse
+    misfit = degrees.sum(axis=1, keepdims=True) * np.log(amplitude) + degrees @ log_expected
     score = log_prior - misfit / 2
     weights = np.exp(score - score.max(axis=1, keepdims=True))
     weights /= weights.sum(axis=1, keepdims=True)
 
-    falls = weights @ log_inflation > np.log(_FALL_ALLOWED)
+    falls = weights.astype(np.float32) @ log_inflation > np.log(_FALL_ALLOWED)
     flat = np.where(falls.any(axis=1), falls.argmax(axis=1), MOST_COSINES)
     cosines = np.maximum(
         np.maximum(least[:, 0], max(runs) - 1), np.minimum(flat, peak).clip(max=most)
@@ -115,12 +115,13 @@ def fit_noise(
 
 
 @cache
-def _banded(runs: tuple[int, ...], edges: tuple[int, ...]) -> tuple[Array, Array, Array]:
-    """Each shape's power by band, its log inflation by cosine, and its log prior."""
+def _banded(runs: tuple[int, ...], edges: tuple[int, ...]) -> tuple[Array, ...]:
+    """The log and the inverse of each shape's power by band, its log inflation, its log prior."""
     shapes, log_prior = family(*runs)
     shapes = shapes[:, : edges[-1]]
-    expected = np.add.reduceat(shapes, edges[:-1], axis=1) / np.diff(edges)
-    return expected.T, -np.log(shapes[:, :MOST_COSINES]).astype(np.float32), log_prior
+    expected = (np.add.reduceat(shapes, edges[:-1], axis=1) / np.diff(edges)).T
+    log_inflation = -np.log(shapes[:, :MOST_COSINES]).astype(np.float32)
+    return np.log(expected), 1 / expected, log_inflation, log_prior
 
 
 def dimension(noise: Array) -> Array:

@@ -19,17 +19,17 @@ class Statistics:
 
 
 class Rotations:
-    """Random directions, shared by all statistics. The first is the observed one."""
+    """Random directions, shared by all statistics. The first column is the observed one."""
 
     most = MOST_COSINES
 
     def __init__(self, draws: int, rng: np.random.Generator) -> None:
-        self.normals = rng.standard_normal((draws + 1, MOST_COSINES + 1), dtype=np.float32)
-        self.normals[0] = np.eye(MOST_COSINES + 1)[0]
-        self.squared_lengths = np.cumsum(self.normals**2, axis=1).T.copy()
+        self.normals = rng.standard_normal((MOST_COSINES + 1, draws + 1), dtype=np.float32)
+        self.normals[:, 0] = np.arange(MOST_COSINES + 1) == 0
+        self.squared_lengths = np.tri(MOST_COSINES + 1, dtype=np.float32) @ self.normals**2
 
     def __len__(self) -> int:
-        return len(self.normals)
+        return self.normals.shape[1]
 
     def surprises(self, statistics: Statistics) -> Array:
         """(statistics, draws): how rare each is under each rotation of its effect and noise."""
@@ -46,8 +46,8 @@ class Rotations:
 
         # Each equal share of the draws has its own shape of spectrum.
         inflated = rows.transpose(2, 0, 1) * scales[:, None]
-        normals = self.normals[:, : count + 1].reshape(SHARES, -1, count + 1)
-        turned = inflated.reshape(SHARES, -1, count + 1) @ normals.swapaxes(1, 2)
+        normals = self.normals[: count + 1].reshape(count + 1, SHARES, -1)
+        turned = inflated.reshape(SHARES, -1, count + 1) @ normals.swapaxes(0, 1)
         turned = turned.reshape(SHARES, rows.shape[2], len(rows), -1)
         lengths = np.einsum("qdsn,qdsn->sqn", turned, turned).reshape(len(rows), -1)
         lengths = (lengths / self.squared_lengths[noise.cosines]).astype(float)

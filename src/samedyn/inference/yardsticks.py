@@ -74,7 +74,10 @@ def between_halves(summary: Summary) -> float:
         halves = run.merged(np.array([0, len(run) // 2])).means
         gap += run.rows / rows * (halves[0] - halves[1])
         # The even cosines are blind to a difference between the halves.
-        even = features.coordinates(cosines(run, 16)[1::2])[0]
+        if len(blocks.firsts) == 1:
+            even = summary.modes(name).noise[0, 1:16:2]
+        else:
+            even = features.coordinates(cosines(run, 16)[1::2])[0]
         bias += 4 * (run.rows / rows) ** 2 * (even**2).sum() / len(even)
     squared = (features.coordinates(gap[None])[0] ** 2).sum() - bias
     return float(np.sqrt(max(squared, 0) + _unseen_between_halves(summary)))
@@ -83,7 +86,7 @@ def between_halves(summary: Summary) -> float:
 def _unseen_between_halves(summary: Summary) -> float:
     """What the landmarks miss of the squared distance, where that is much and is clear."""
     modes, sample = summary.modes(summary.reference.for_distance), summary.sample
-    if is_caught(summary.reference.embedding, modes.sample[0] + modes.sample_mean[0]):
+    if is_caught(summary.reference.embedding, modes.caught):
         return 0.0
     is_early = 2 * sample.rows < np.array([run.rows for run in summary.runs])[sample.runs]
     if is_early.all() or not is_early.any():

@@ -108,7 +108,7 @@ def whole_features(runs: Sequence[Recording], embedding: Embedding) -> Array:
     require_reach(runs, embedding.delays)
     seen = Nystrom(embedding)
     sample = draw_rows(runs, _ROWS_TO_JUDGE, embedding.delays, np.random.default_rng(0))
-    if is_caught(embedding, seen.coordinates(seen.raw(sample))[0]):
+    if is_caught(embedding, (seen.coordinates(seen.raw(sample))[0] ** 2).sum() / len(sample)):
         return mean_features(runs, embedding)[0]
     remainder = Remainder(embedding, seen)
     own, rest = (b.merged(b.firsts).means for b in sweep(runs, [seen, remainder], [1] * len(runs)))

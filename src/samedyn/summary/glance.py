@@ -38,6 +38,10 @@ class Sample:
     runs: Array
     rows: Array
 
+    def __post_init__(self) -> None:
+        # NumPy reduces a few long columns ten times faster when each lies in one piece.
+        object.__setattr__(self, "stacked", np.asfortranarray(self.stacked))
+
     @classmethod
     def draw(
         cls, runs: Sequence[Recording], delays: Sequence[int], rng: np.random.Generator
@@ -94,4 +98,4 @@ def by_turns(samples: Sequence[Sample]) -> Array:
     """As many rows of each sample, so that a long group does not set the ruler alone."""
     count = min(map(len, samples))
     rows = np.stack([sample.stacked[:count] for sample in samples], axis=1)
-    return rows.reshape(-1, *rows.shape[2:])
+    return np.asfortranarray(rows.reshape(-1, *rows.shape[2:]))

@@ -1,7 +1,7 @@
 """The mean of a group's features, and the slowest fluctuations around it."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,16 @@ class Modes:
     def coordinate(self, index: int) -> "Modes":
         return self[..., index : index + 1]
 
+    @cached_property
+    def row_variance(self) -> Array:
+        """Of each group's features, at a single row."""
+        return np.einsum("grd,grd->g", self.sample, self.sample) / self.sample.shape[1]
+
+    @property
+    def caught(self) -> float:
+        """The mean squared length of a row's features in the first group."""
+        return float(self.row_variance[0] + self.sample_mean[0] @ self.sample_mean[0])
+
 
 def slow_modes(blocks: Blocks, features: Features, sample: Array) -> Modes:
     total, noise = _mean_and_noise(blocks, MOST_MODES)
@@ -67,7 +77,7 @@ def _mean_and_noise(blocks: Blocks, count: int) -> tuple[Array, Array]:
     """Differences between runs come first, then the runs' own cosines by frequency."""
     totals = blocks.merged(blocks.firsts)
     shares = totals.counts / blocks.rows
-    rows = [contrasts(totals.means, shares)]
+    rows = [contrasts(totals.means, shares)] if len(totals) > 1 else []
     if len(totals) <= count:
         within = [
             np.sqrt(share)
@@ -86,8 +96,9 @@ def cosines(run: Blocks, count: int) -> Array:
     weights = cosine_weights(run.counts.tobytes(), min(count, len(run) - 1))
     # Taking out a rough mean changes no cosine, and keeps float32 from cancelling.
     rough = run[:: 1 + len(run) // 8].means.mean(axis=0).astype(run.values.dtype)
-    sums = run.values - np.outer(run.counts.astype(rough.dtype), rough)
-    return (weights @ sums).astype(float) / run.rows
+    sums = np.outer(-rough, run.counts.astype(rough.dtype))
+    sums += run.values.T
+    return (weights @ sums.T).astype(float) / run.rows
 
 
 @lru_cache(maxsize=8)
