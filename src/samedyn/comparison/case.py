@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from operator import call
 from typing import TypeAlias
 
 import numpy as np
@@ -10,6 +11,7 @@ from samedyn.arguments import Array
 from samedyn.checks.finding import Finding
 from samedyn.comparison.observation import Observation
 from samedyn.comparison.options import Options
+from samedyn.engine.workers import run_tasks
 from samedyn.inference.contrast import Contrast
 from samedyn.inference.distance import Distance
 from samedyn.inference.evidence import Evidence
@@ -44,7 +46,9 @@ class Case:
 
     def contrast(self, features: str) -> Contrast:
         if features not in self._contrasts:
-            self._contrasts[features] = Contrast([s.modes(features) for s in self.pair], A_MINUS_B)
+            tasks = [(side.modes, features) for side in self.pair]
+            parts = list(run_tasks(call, tasks, "Noise", local=True))
+            self._contrasts[features] = Contrast(parts, A_MINUS_B)
         return self._contrasts[features]
 
 
