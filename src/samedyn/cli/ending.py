@@ -1,5 +1,7 @@
 """How the program ends, whatever the command. Exit 1 is a verdict and never an accident."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -17,9 +19,11 @@ _BAD_INPUT = 2
 _INTERNAL_ERROR = 70  # EX_SOFTWARE in sysexits.h
 _SIGNALLED = 128  # plus the signal's number, as shells report it
 _SIGPIPE = 13
+_OBJECTS_PER_COLLECTION = 200_000
 
 
 def main() -> NoReturn:
+    _spare_the_collector()
     _prepare_streams()
     try:
         with _unwinding_on_signals(), warnings.catch_warnings():
@@ -73,6 +77,12 @@ def _complain(kind: str, message: object, *details: str) -> None:
     lines = [f"{kind}: {' '.join(str(message).splitlines())}", *details]
     with suppress(OSError):
         print(*map(printable, lines), sep="\n", file=sys.stderr)
+
+
+def _spare_the_collector() -> None:
+    """Imports make many objects and no garbage. Searching them takes a tenth of a short command."""
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
 
 
 def _prepare_streams() -> None:

@@ -8,9 +8,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
-from rich.console import Console
-from rich.text import Text
-
 from samedyn.engine.cluster import connected
 from samedyn.phrases import printable
 from samedyn.progress import showing_progress
@@ -25,11 +22,14 @@ def print_json(content: Any) -> None:
 
 
 def print_headline(headline: str, rest: str = "", colour: str = "") -> None:
-    line = Text.assemble((printable(headline), f"bold {colour}"), printable(f" {rest}".rstrip()))
+    headline, rest = printable(headline), printable(f" {rest}".rstrip())
     if sys.stdout.isatty():
-        Console(highlight=False).print(line)
+        from rich.console import Console
+        from rich.text import Text
+
+        Console(highlight=False).print(Text.assemble((headline, f"bold {colour}"), rest))
     else:
-        print(line.plain, flush=True)
+        print(headline + rest, flush=True)
 
 
 def print_verdict(verdict: str, reason: str) -> None:

@@ -14,6 +14,7 @@ from samedyn.io.dialect import NUMBER, Dialect, split
 from samedyn.io.lines import COMMENT, EMPTY
 from samedyn.io.quotes import one_row_a_line
 from samedyn.io.serial import SerialStyle
+from samedyn.io.short_text import plain_columns
 from samedyn.recording.cells import PANDAS_LOCK, some_cells
 from samedyn.recording.columns import pandas_column
 from samedyn.recording.table import Table
@@ -95,7 +96,8 @@ class TextForm:
     def _columns(self, body: str) -> list[Array]:
         if not body:
             return [np.empty(0)] * self.width
-        columns = self.columns(BytesIO(body.encode()))
+        columns = plain_columns(body, self.dialect, self.width)
+        columns = columns or self.columns(BytesIO(body.encode()))
         if '"' in body and len(columns[0]) < body.count("\n") + (body[-1] != "\n"):
             raise InputError(f"{self.name} has an open quote that runs over the end of its line.")
         return columns

@@ -1,0 +1,56 @@
+import subprocess
+import sys
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from samedyn.io.dialect import Dialect
+from samedyn.io.short_text import plain_columns
+from samedyn.io.text_form import TextForm
+
+PLAIN = st.from_regex(r"-?[0-9]{1,7}(\.[0-9]{1,7})?([eE][-+]?0?[0-7])?", fullmatch=True)
+NEARLY = st.from_regex(r"[-+ ]?[0-9٣]{0,20}\.?[0-9_]{0,20}([ed]-?[0-9]{1,3})?", fullmatch=True)
+
+
+def tables(cells):
+    return st.integers(1, 3).flatmap(
+        lambda width: st.lists(st.lists(cells, min_size=width, max_size=width), min_size=1)
+    )
+
+
+def assert_as_pandas(rows, mark, end):
+    form = TextForm("t", Dialect(mark, ".", None), len(rows[0]))
+    body = "\n".join(map(mark.join, rows)) + end
+    if (columns := plain_columns(body, form.dialect, form.width)) is not None:
+        for ours, theirs in zip(columns, form.columns(BytesIO(body.encode())), strict=True):
+            np.testing.assert_array_equal(ours, theirs, strict=True)
+    return columns
+
+
+@given(tables(PLAIN), st.sampled_from(",;\t|"), st.sampled_from(["", "\n"]))
+def test_plain_numbers_are_those_of_pandas_to_the_last_bit(rows, mark, end):
+    assert assert_as_pandas(rows, mark, end) is not None
+
+
+@settings(max_examples=300)
+@given(tables(NEARLY))
+def test_any_other_cell_is_left_to_pandas_or_read_alike(rows):
+    assert_as_pandas(rows, ",", "\n")
+
+
+def test_rows_of_another_width_are_left_to_pandas():
+    assert plain_columns("1,2,3\n4\n", Dialect(",", ".", None), 2) is None
+    assert plain_columns("1,2\n\n3,4\n", Dialect(",", ".", None), 2) is None
+
+
+def test_comparing_two_small_files_loads_no_heavy_library():
+    files = sorted(Path(__file__).parents[2].glob("examples/lorenz_*.csv"))
+    script = (
+        "import sys, samedyn as sd; sd.compare(*map(sd.read, sys.argv[1:]));"
+        "print({'pandas', 'scipy', 'sklearn', 'matplotlib'} & set(sys.modules))"
+    )
+    ended = subprocess.run([sys.executable, "-c", script, *files], capture_output=True, text=True)
+    assert ended.stdout.strip() == "set()"
