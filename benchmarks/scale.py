@@ -7,15 +7,17 @@ import tempfile
 import time
 from pathlib import Path
 
+import dask.array as da
 import h5py
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from distributed import Client, LocalCluster
+from distributed import Client, SubprocessCluster
 
 import samedyn as sd
 from benchmarks.processes import ar
-from benchmarks.speed import RNG, seconds
+from benchmarks.speed import RNG, machine_rates, seconds
 from benchmarks.trials import header, row
 from samedyn.engine import blocks
 
@@ -67,21 +69,28 @@ def from_disk(folder):
         row(suffix, f"{took:.1f}", f"{took / ROWS / per_row:.2f}", f"{peak:.0f}")
         for path in paths * (suffix != "npy"):
             path.unlink()
-    return [sd.read(path, rows=":20000000") for path in paths]
+    return [sd.read(path) for path in paths]
 
 
 def on_workers(x, y):
-    header("20,000,000 of those rows on Dask", "seconds", "of which the client's processor")
+    """The scheduler has a process of its own, so that its time is told from the client's."""
+    header("50,000,000 rows a side on Dask", "workers", "seconds", "client (s)", "scheduler (s)")
+    lazy = [
+        da.random.default_rng(seed).normal(size=(ROWS, 3), chunks=(10**6, 3)) for seed in (0, 1)
+    ]
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     for workers in (1, 2):
-        options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-        with LocalCluster(n_workers=workers, **options) as cluster, Client(cluster):
+        with SubprocessCluster(n_workers=workers, **options) as cluster, Client(cluster) as client:
+
+            def clocks(client=client):
+                scheduler = client.run_on_scheduler(time.process_time)
+                return np.array([time.perf_counter(), time.process_time(), scheduler])
+
             sd.compare(*RNG.normal(size=(2, 500_000, 3)))
-            busy, took = time.process_time(), seconds(lambda: sd.compare(x, y, rng=0), 1)
-            row(
-                f"{workers} single-threaded worker(s)",
-                f"{took:.1f}",
-                f"{time.process_time() - busy:.1f}",
-            )
+            for name, sides in (("`.npy` files", (x, y)), ("Dask arrays", lazy)):
+                before = clocks()
+                sd.compare(*sides, rng=0)
+                row(name, workers, *(f"{each:.2f}" for each in clocks() - before))
 
 
 def traffic(x, y):
@@ -125,8 +134,63 @@ def collection(folder):
         )
 
 
+def many_runs(folder):
+    header("`samedyn compare`, runs of 100 rows", "seconds", "of which `compare`", "peak MB")
+    for count in (200, 2000, 20_000):
+        sides = [np.stack([ar(RNG, 100, channels=3) for _ in range(count)]) for _ in "xy"]
+        paths = [folder / f"runs_{name}.npy" for name in "xy"]
+        for path, values in zip(paths, sides, strict=True):
+            np.save(path, values)
+        took, peak = command("compare", *paths)
+        alone = seconds(lambda sides=sides: sd.compare(*sides, rng=0), 1 if count > 2000 else 3)
+        row(f"{count:,} a side", f"{took:.1f}", f"{alone:.2f}", f"{peak:.0f}")
+
+
+def thinned_distances(rows=1000, lag=10):
+    runs = [ar(RNG, rows, channels=3) for _ in range(1000)]
+    bare = (len(runs) * rows / lag) ** 2 / 2 / machine_rates()[0]
+    header("`sd.distances`, 1,000 recordings of 1,000 rows", "seconds")
+    row("without `lag`", f"{seconds(lambda: sd.distances(runs), 1):.1f}")
+    row(f"`lag={lag}`", f"{seconds(lambda: sd.distances(runs, lag=lag), 1):.1f}")
+    row("its bare kernel values", f"{bare:.1f}")
+
+
+def large_text(folder, copies=200):
+    path, values = folder / "large.csv", ar(RNG, 100_000, channels=4)
+    body = pd.DataFrame(values).to_csv(index=False, header=False, float_format="%.8f")
+    with path.open("w") as file:
+        file.writelines(["a,b,c,d\n", *[body] * copies])
+    header("`samedyn inspect`", "its values (MB)", "seconds", "peak MB")
+    took, peak = command("inspect", path)
+    name = f"A CSV of {path.stat().st_size / 1e6:.0f} MB"
+    row(name, f"{values.nbytes * copies / 1e6:.0f}", f"{took:.1f}", f"{peak:.0f}")
+    path.unlink()
+
+
+def awkward_text(folder, rows=400_000):
+    times = pd.date_range("2024-01-01", periods=rows, freq="10s")
+    clean = pd.DataFrame(ar(RNG, rows, channels=3).round(6), columns=list("xyz"))
+    clean.insert(0, "time", times)
+    spoilt = clean.astype({"y": object})
+    spoilt.loc[rows // 2, "y"] = "ERR"
+    twelve_hours = clean.assign(time=times.strftime("%m/%d/%y %I:%M:%S %p"))
+    header("`sd.read`, 400,000 rows", "seconds")
+    path = folder / "awkward.csv"
+    for name, frame in (
+        ("ISO times", clean),
+        ("Times such as `01/01/24 01:00:00 PM`", twelve_hours),
+        ("ISO times, and a word in one cell", spoilt),
+    ):
+        frame.to_csv(path, index=False)
+        row(name, f"{seconds(lambda: sd.read(path, missing='split')):.2f}")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
+        awkward_text(Path(temporary))
+        large_text(Path(temporary))
+        many_runs(Path(temporary))
+        thinned_distances()
         collection(Path(temporary, "many"))
         large = from_disk(Path(temporary))
         on_workers(*large)

@@ -1,24 +1,27 @@
-"""Running the engine's tasks on Dask. It is imported only where the caller already uses it."""
+"""Running the engine's tasks on a Dask cluster. Dask loads only if the caller uses it."""
 
+import pickle
 import sys
 import warnings
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 
+from samedyn.engine.dask_arrays import Task, dask_rows, in_one_graph, run_batch
 from samedyn.errors import InputError
 from samedyn.recording import Recording
-from samedyn.recording.stored import Columns, Stored, is_dask
+from samedyn.recording.stored import Columns, Stored
 from samedyn.recording.views import source_of, with_source
 
-Task = tuple[Any, ...]
-
 _CONNECT_SECONDS = 3
-_MOST_TASKS_PER_MESSAGE = 16
+_MESSAGES_PER_THREAD = 8
+_MOST_TASKS, _MOST_TASKS_ON_FILES = 16, 128  # in a message; rows in memory travel with it
 
 
 @contextmanager
@@ -44,14 +47,10 @@ def connected(address: str) -> Iterator[None]:
 
 def on_dask(function: Callable[..., Any], tasks: Sequence[Task]) -> Iterator[Any] | None:
     """The results in order, or None where there is no Dask array and no active client."""
-    if any(_holds_dask_array(task[0]) for task in tasks):
-        return _in_one_graph(function, tasks)
+    if any(dask_rows(task[0]) for task in tasks):
+        return in_one_graph(function, tasks)
     client = _active_client() if len(tasks) > 1 else None
     return None if client is None else _submitted(client, function, tasks)
-
-
-def _holds_dask_array(argument: Any) -> bool:
-    return isinstance(argument, Recording) and is_dask(source_of(argument))
 
 
 def _active_client() -> Any:
@@ -68,100 +67,69 @@ def _active_client() -> Any:
     return client if client and client.status == "running" else None
 
 
-def _in_one_graph(function: Callable[..., Any], tasks: Sequence[Task]) -> Iterator[Any]:
-    """Each chunk of the array is computed once, where it lies, and only its sums come back."""
-    import dask
+@dataclass(frozen=True)
+class _Shared:
+    """Stands in a task for an argument that travels once."""
 
-    held = _shared(tasks, partial(dask.delayed, traverse=False))
-    calls = []
-    for run, *rest in tasks:
-        shell = dask.delayed(with_source(run, None), traverse=False)
-        arguments = [held.get(id(value), value) for value in rest]
-        # Dask would fuse a whole array's graph by itself, and so compute a shared chunk twice.
-        source = source_of(run)
-        blocks = source.to_delayed(optimize_graph=False).tolist() if is_dask(source) else [source]
-        calls.append(dask.delayed(_with_rows)(function, shell, blocks, *arguments))
-    return iter(dask.compute(*calls, optimize_graph=False))
-
-
-def _with_rows(
-    function: Callable[..., Any], shell: Recording, blocks: list[Any], *rest: Any
-) -> Any:
-    rows = _joined([_joined(own, 1) if isinstance(own, list) else own for own in blocks], 0)
-    return function(with_source(shell, rows), *rest)
-
-
-def _joined(parts: list[Any], axis: int) -> Any:
-    join = np.ma.concatenate if any(map(np.ma.isMaskedArray, parts)) else np.concatenate
-    return parts[0] if len(parts) == 1 else join(parts, axis)
+    key: int
 
 
 def _submitted(client: Any, function: Callable[..., Any], tasks: Sequence[Task]) -> Iterator[Any]:
     """A few messages at a time, so that rows in memory are never all in flight."""
     threads = max(1, sum(client.nthreads().values()))
-    size = int(np.clip(len(tasks) // (16 * threads), 1, _MOST_TASKS_PER_MESSAGE))
+    most = _MOST_TASKS_ON_FILES if all(_is_in_a_file(t[0]) for t in tasks) else _MOST_TASKS
+    size = int(np.clip(len(tasks) // (_MESSAGES_PER_THREAD * threads), 1, most))
 
-    def submit(*call: Any) -> Any:
+    def submit(call: Callable[..., Any], *arguments: Any) -> Any:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return client.submit(*call, pure=False)
+            return client.submit(call, *arguments, key=f"samedyn-{uuid4().hex}")
 
     # Submitted rather than scattered, so that the scheduler can replace what a lost worker held.
-    held = _shared(tasks, lambda value: submit(_itself, value))
+    held = {key: submit(partial(_itself, value)) for key, value in _shared(tasks).items()}
     waiting: deque[Any] = deque()
     for start in range(0, len(tasks), size):
-        group = [
-            [held[id(value)] if id(value) in held else _portable(value) for value in task]
-            for task in tasks[start : start + size]
-        ]
-        waiting.append(submit(_run_group, function, group))
+        batch = tasks[start : start + size]
+        needed = {id(value): held[id(value)] for t in batch for value in t if id(value) in held}
+        batch = [tuple(_Shared(id(v)) if id(v) in held else _portable(v) for v in t) for t in batch]
+        # Inside `partial`, the tasks are spared Dask's search for futures.
+        waiting.append(submit(partial(_with_shared, function, batch), needed))
         if len(waiting) > 4 * threads:
-            yield from waiting.popleft().result()
+            yield from pickle.loads(waiting.popleft().result())
     while waiting:
-        yield from waiting.popleft().result()
+        yield from pickle.loads(waiting.popleft().result())
 
 
-def _shared(tasks: Sequence[Task], hold: Callable[[Any], Any]) -> dict[int, Any]:
+def _shared(tasks: Sequence[Task]) -> dict[int, Any]:
     """The bulky arguments that several tasks have in common, by identity."""
-    values = {id(value): value for task in tasks for value in task}
     uses = Counter(id(value) for task in tasks for value in task)
-    bulky = (np.ndarray, tuple, list)
     return {
-        key: hold(value)
-        for key, value in values.items()
-        if uses[key] > 1 and isinstance(value, bulky)
+        id(value): value
+        for task in tasks
+        for value in task
+        if uses[id(value)] > 1 and isinstance(value, np.ndarray | tuple | list)
     }
+
+
+def _with_shared(
+    function: Callable[..., Any], batch: Sequence[Task], shared: dict[int, Any]
+) -> Any:
+    whole = [tuple(shared[v.key] if isinstance(v, _Shared) else v for v in task) for task in batch]
+    return run_batch(function, whole)
+
+
+def _is_in_a_file(value: Any) -> bool:
+    source = source_of(value) if isinstance(value, Recording) else None
+    return isinstance(source, Stored) and isinstance(source.base, Columns)
 
 
 def _portable(value: Any) -> Any:
     """A file goes by its path, but an open HDF5 dataset cannot travel, so its rows do."""
     source = source_of(value) if isinstance(value, Recording) else None
-    if isinstance(source, Stored) and not isinstance(source.base, Columns):
+    if isinstance(source, Stored) and not _is_in_a_file(value):
         return with_source(value, np.asarray(source))
     return value
 
 
 def _itself(value: Any) -> Any:
     return value
-
-
-def _run_group(function: Callable[..., Any], group: Sequence[Task]) -> list[Any]:
-    return [function(*task) for task in group]
-
-
-def with_rows_held(run: Recording, start: int, stop: int) -> Recording:
-    """The chunks of a Dask array that have those rows are computed once, and then kept."""
-    source = source_of(run)
-    if not is_dask(source):
-        return run
-    import dask.array as da
-
-    ends = np.cumsum(source.chunks[0])
-    first, last = np.searchsorted(ends, [start, stop - 1], side="right").tolist()
-    parts = [
-        source.blocks[a:b]
-        for a, b in ((0, first), (first, last + 1), (last + 1, len(ends)))
-        if a < b
-    ]
-    parts[first > 0] = parts[first > 0].persist()
-    return with_source(run, da.concatenate(parts))

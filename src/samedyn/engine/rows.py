@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from samedyn.arguments import Array
-from samedyn.engine.cluster import with_rows_held
+from samedyn.engine.dask_arrays import with_rows_held
 from samedyn.engine.workers import run_tasks
 from samedyn.recording import Recording
 from samedyn.recording.views import piece, source_of

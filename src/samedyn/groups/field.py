@@ -138,9 +138,7 @@ class Field:
         parts = [each.modes(reference.for_distance) for each in summaries]
         points = np.array([part.mean[0] for part in parts])
         squares = squared_distances(points, points)
-        if not all(
-            is_caught(reference.embedding, part.sample[0] + part.sample_mean[0]) for part in parts
-        ):
+        if not all(is_caught(reference.embedding, part.caught) for part in parts):
             assert isinstance(features, Nystrom)
             remainder = Remainder(reference.embedding, features)
             rows = [each.sample.stacked[:_SAMPLED_ROWS] for each in summaries]

@@ -11,7 +11,7 @@ import numpy as np
 from samedyn.arguments import Array, as_floats, first_unusable, numbers, positive, whole_number
 from samedyn.errors import InputError
 from samedyn.phrases import listing
-from samedyn.recording.stored import Stored, is_dask, is_lazy
+from samedyn.recording.stored import Stored, is_lazy
 from samedyn.recording.timeline import Stamps, Timeline
 
 MOST_CHANNELS = 2000
@@ -132,7 +132,7 @@ def _as_source(values: Any, name: str) -> Any:
         raise InputError(f"{name} must hold real numbers, not {values.dtype}.")
     if np.isnan(values.shape).any():
         raise InputError(f"{name} has unknown chunk sizes; call compute_chunk_sizes() first.")
-    if isinstance(values, np.memmap | Stored) or is_dask(values) or not values.shape:
+    if isinstance(values, np.memmap | Stored) or not values.shape:
         return values
     return Stored(values, range(values.shape[0]))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from samedyn.arguments import Array
+from samedyn.arguments import Array, as_floats
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Stored:
         return Stored(self.base, self.window[rows])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.asarray(self.base[self.window.start : self.window.stop], dtype=dtype)
+        return np.asarray(as_floats(self.base[self.window.start : self.window.stop]), dtype=dtype)
 
 
 def is_dask(values: Any) -> bool:
