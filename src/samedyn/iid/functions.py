@@ -129,8 +129,12 @@ def coco(x: Any, y: Any, *, kernel: object = None) -> Coco:
     samples, kernels = joint_samples([x, y], kernel)
     (left, to_left), (right, to_right) = map(_principal_features, kernels, samples)
     u, values, vt = np.linalg.svd(left.T @ right / len(left), full_matrices=False)
-    f = Expansion(kernels[0], x, to_left @ u, of_x)
-    return Coco(values, float(values[0]), f, Expansion(kernels[1], y, to_right @ vt.T, of_y))
+    # Rounding decides the sign of a pair; make each f positive where it is furthest from its mean.
+    on_rows = left @ u
+    signs = np.where(on_rows.max(axis=0) < -on_rows.min(axis=0), -1, 1)
+    f = Expansion(kernels[0], x, to_left @ u * signs, of_x)
+    g = Expansion(kernels[1], y, to_right @ vt.T * signs, of_y)
+    return Coco(values, float(values[0]), f, g)
 
 
 def _principal_features(kernel: Kernel, sample: Array) -> tuple[Array, Array]:
