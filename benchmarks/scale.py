@@ -39,7 +39,7 @@ def command(*arguments):
     ended = subprocess.run(
         [sys.executable, "-c", COMMAND, *map(str, arguments)], capture_output=True, check=True
     )
-    return time.perf_counter() - start, int(ended.stderr.split()[-1]) / 1000
+    return time.perf_counter() - start, int(ended.stderr.split()[-1]) * 1024 / 1e6
 
 
 def write_hdf5(path, values):

@@ -5,7 +5,7 @@ Holding, decoding and mending all of a file takes as long as parsing it.
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from io import BytesIO
 from itertools import islice, pairwise
@@ -32,6 +32,7 @@ _HEAD_BYTES = 2**17
 _STRETCH_BYTES = 2**22
 _BYTES_PER_COLUMN = 2**13  # each column of each stretch costs pandas a fixed time
 _LEAST_HEAD_ROWS = 100
+_SPARE = 1.1  # room for later lines that are shorter
 _COMMENT_MARKS = (b"#", b"%", b"@", b"//")
 
 
@@ -123,10 +124,24 @@ def _parsed(file: BinaryIO, path: Path, request: Request) -> Table | None:
     parser = _Parser(path, form, words, dates, rows.isascii())
     tasks = [(start, stop, stop == edges[-1]) for start, stop in pairwise(edges)]
     with PANDAS_LOCK, warnings.catch_warnings():  # puts back what our own threads mix up
-        parts = list(zip(*run_tasks(parser, tasks, "Parsing", local=True), strict=True))
-    # Each column's parts are let go as soon as they are joined.
-    columns = [np.concatenate(parts.pop(0)) for _ in range(form.width)]
+        columns = _joined(run_tasks(parser, tasks, "Parsing", local=True), len(tasks))
     return form.table_of(columns, words) if all(_is_clock(columns[at]) for at in dates) else None
+
+
+def _joined(stretches: Iterator[list[Array]], count: int) -> list[Array]:
+    """Each is copied as it comes, since an allocator does not give many small arrays back."""
+    columns = next(stretches)
+    filled = len(columns[0])
+    for done, stretch in enumerate(stretches, start=2):
+        end = filled + len(stretch[0])
+        for at, values in enumerate(stretch):
+            kind = np.result_type(columns[at], values)
+            if end > len(columns[at]) or kind != columns[at].dtype:
+                earlier, columns[at] = columns[at], np.empty(int(_SPARE * end * count / done), kind)
+                columns[at][:filled] = earlier[:filled]
+            columns[at][filled:end] = values
+        filled = end
+    return [column[:filled] for column in columns]
 
 
 def _edges(file: BinaryIO, start: int, length: int) -> list[int]:

@@ -41,7 +41,9 @@ def _sides(table: Table, selection: Selection) -> dict[str, list[Recording]]:
         None if by is None else table.find_one(by)
         for by in (selection.run_column, selection.split_by)
     ]
-    runs = _groups(table, grouping[0], np.arange(table.rows))
+    # In a long table of few columns, the row numbers are a good part of the memory.
+    numbers = np.arange(table.rows, dtype=np.int32 if table.rows < 2**31 else np.int64)
+    runs = _groups(table, grouping[0], numbers)
     roles = assign_roles(table, selection, next(iter(runs.values())), grouping)
     splits = selection.missing == "split"
     if slower := at_the_signals_rate(table, list(roles.signals.values()), splits):
