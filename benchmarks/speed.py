@@ -156,7 +156,7 @@ def start_up_and_reading():
     report(
         "`samedyn compare` on the examples",
         python(*command, "compare", *examples),
-        python("-c", "import typer, pandas"),
+        python("-c", "import typer, numpy"),
     )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "long.csv")
