@@ -13,6 +13,7 @@ import samedyn as sd
 from benchmarks import groups as study
 from benchmarks import processes as p
 from samedyn.comparison.observation import Ruler
+from samedyn.report.groups import group_facts
 from samedyn.summary.pooling import pool
 from tests.rates import assert_at_least, assert_at_most, outcomes
 
@@ -111,6 +112,7 @@ def test_pairing_finds_what_subjects_hide(rng):
     groups = [subjects + rng.normal(size=(14, 200, 1)) + by for by in (0, 0, 0.4)]
     result = sd.compare_groups(groups, paired=True, alpha=0.01, rng=0)
     assert result.odd == ("2",) and len(result.pairs) == 2
+    assert "in pairs" in dict(group_facts(result))["Method"]
     shuffled = [rng.permutation(group) for group in groups]
     assert sd.compare_groups(shuffled, alpha=0.01, rng=0).odd == ()
     with pytest.raises(sd.InputError, match="as many runs"):

@@ -76,6 +76,7 @@ def analyse_groups(groups: Any, options: Options) -> tuple[GroupComparison, Grou
         too_short=tuple(short),
         notes=tuple(words.left_out(short)),
         question="distribution" if options.dynamics is False else "dynamics",
+        paired=bool(options.paired),
         alpha=float(options.alpha),
         seed=seed,
     )

@@ -41,7 +41,7 @@ class GroupComparison(Displayed):
     - `names`, `rows`, `runs`: of the groups that were compared. `too_short`: those left out.
     - `distances`: between all of `names`, as they are, so noise adds to them.
     - `findings`, `notes`: doubts, and caveats. `suggested_burn_in`: where a transient was seen.
-    - `question`, `alpha`, `seed`: what was run.
+    - `question`, `paired`, `alpha`, `seed`: what was run.
     """
 
     verdict: Verdict
@@ -60,6 +60,7 @@ class GroupComparison(Displayed):
     notes: tuple[str, ...] = ()
     suggested_burn_in: int | None = None
     question: str
+    paired: bool = False
     alpha: float
     seed: int
 

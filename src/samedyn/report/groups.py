@@ -24,7 +24,8 @@ def group_facts(result: GroupComparison) -> list[tuple[str, str]]:
         f"{name} ({rows:,} rows{f' in {runs} runs' * (runs > 1)})"
         for name, rows, runs in zip(result.names, result.rows, result.runs, strict=True)
     )
-    method = f"each against the others, by {result.question}; alpha {result.alpha:g}"
+    method = f"each against the others, by {result.question}{', in pairs of runs' * result.paired}"
+    method += f"; alpha {result.alpha:g}"
     return [("Groups", listing(sizes, 12)), ("Method", f"{method}, seed {result.seed}")]
 
 

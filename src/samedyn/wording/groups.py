@@ -17,7 +17,7 @@ def too_few() -> str:
 
 
 def left_out(rows: Mapping[str, int]) -> list[str]:
-    named = listing((f"{name} ({count:,} rows)" for name, count in rows.items()), 12)
+    named = listing((f"{name} ({n:,} row{'s' * (n != 1)})" for name, n in rows.items()), 12)
     return [f"Left out, because too short: {named}."] * bool(rows)
 
 
