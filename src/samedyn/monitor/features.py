@@ -43,7 +43,8 @@ class Units:
     gain: Array
 
     def scaled(self, values: Array) -> Array:
-        return np.minimum(np.maximum((values - self.centre) / self.scale, -_FARTHEST), _FARTHEST)
+        moves = np.subtract(values, self.centre, order="F")
+        return np.minimum(np.maximum(moves / self.scale, -_FARTHEST), _FARTHEST)
 
     def steadied(self, scaled: Array) -> Array:
         """Of all rows but the first."""
@@ -79,10 +80,11 @@ class Moments:
 
     def of_rows(self, values: Array, residuals: Array | None = None) -> Array:
         """Of all but the first `history` rows."""
+        values = np.asfortranarray(values)  # NumPy's loops are slow across a few channels
         scaled, count = self.units.scaled(values), values.shape[1]
         if residuals is None:
             residuals = self.predictor.terms(self.units.steadied(scaled)) @ self.predictor.weights
-        signals = np.concatenate([scaled[self.history :], residuals], axis=1) / BEND
+        signals = np.hstack([scaled[self.history :], np.asfortranarray(residuals)]) / BEND
         squares = signals * signals
         room = 1 + squares
         # A prediction fails by far in a state that the reference missed, which a few rows must
@@ -92,9 +94,7 @@ class Moments:
         stands = 1 - np.sign(np.abs(values[self.history :] - values[self.history - 1 : -1]))
         parts = [levels, stands, squares]
         if count > 2:
-            parts.append(
-                squares.reshape(len(squares), -1, count)[:, 1:] @ np.full(count, 1 / count)
-            )
+            parts.append(sum(squares[:, count + at :: count] for at in range(count)) / count)
         return np.concatenate(parts, axis=1)
 
     def of_blocks(
