@@ -206,7 +206,7 @@ def test_gaps_split_and_blemishes_are_counted(read):
     [
         ("", "a.csv", "empty"),
         ("x,y,z\n", "a.csv", "no rows"),
-        (gzip.compress(table().encode())[:500], "a.csv.gz", "cannot be read"),
+        (gzip.compress(table().encode(), mtime=0)[:500], "a.csv.gz", "cannot be read"),
         (table(VALUES.T, None), "a.csv", "--transpose"),
         (table(header="load,x,y,z", lead=lambda i: f"{i}%"), "a.csv", "plain numbers"),
         (table().replace(".", ","), "a.csv", "both decimals and columns"),
