@@ -40,7 +40,7 @@ def in_one_graph(function: Callable[..., Any], tasks: Sequence[Task]) -> Iterato
         return id(rows.base), chunk // most, (last - chunk) // most
 
     calls = [_delayed(function, list(batch)) for _, batch in groupby(tasks, batch_of)]
-    return chain.from_iterable(map(pickle.loads, dask.compute(*calls, optimize_graph=False)))
+    return chain.from_iterable(map(pickle.loads, dask.compute(*calls)))
 
 
 def _delayed(function: Callable[..., Any], batch: Sequence[Task]) -> Any:
