@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests already use every core, and idle BLAS threads spin.
+IN_PARALLEL := OPENBLAS_NUM_THREADS=1
 
 .PHONY: demo docs test test-oldest test-peers
 
@@ -19,7 +21,7 @@ test: .venv/installed-dev docs
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q -n auto --dist worksteal
+	$(IN_PARALLEL) $(BIN)/pytest -q -n auto --dist worksteal
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
@@ -36,7 +38,7 @@ test-oldest: | $(BIN)/pip
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
 	$(BIN)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --editable ".[dev]"
-	.venv-oldest/bin/pytest -q -n auto --dist worksteal
+	$(IN_PARALLEL) .venv-oldest/bin/pytest -q -n auto --dist worksteal
 
 test-peers:
 	$(PYTHON) -m venv .venv-peers

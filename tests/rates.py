@@ -3,14 +3,30 @@
 import numpy as np
 from scipy.stats import binom
 
+_CHANCE = 0.002
+
+
+def _each(trial, count):
+    return (trial(np.random.default_rng([2026, index])) for index in range(count))
+
 
 def outcomes(trial, count):
-    return [trial(np.random.default_rng([2026, index])) for index in range(count)]
+    return list(_each(trial, count))
 
 
 def assert_at_most(events, rate):
-    assert binom.sf(sum(events) - 1, len(events), rate) > 0.002, f"{sum(events)} of {len(events)}"
+    assert binom.sf(sum(events) - 1, len(events), rate) > _CHANCE, f"{sum(events)} of {len(events)}"
 
 
 def assert_at_least(events, rate):
-    assert binom.cdf(sum(events), len(events), rate) > 0.002, f"{sum(events)} of {len(events)}"
+    assert binom.cdf(sum(events), len(events), rate) > _CHANCE, f"{sum(events)} of {len(events)}"
+
+
+def assert_seldom(trial, count, rate):
+    """`assert_at_most`, ended early once the trials rule out every rate that would fail it."""
+    failing, events = (binom.isf(_CHANCE, count, rate) + 1) / count, []
+    for event in _each(trial, count):
+        events.append(event)
+        if binom.cdf(sum(events), len(events), failing) < _CHANCE:
+            return
+    assert_at_most(events, rate)

@@ -18,7 +18,7 @@ from samedyn.engine.blocks import Blocks
 from samedyn.inference import step_odds
 from samedyn.inference.search import Search
 from samedyn.inference.tracks import Track
-from tests.rates import assert_at_least, assert_at_most, outcomes
+from tests.rates import assert_at_least, assert_at_most, assert_seldom, outcomes
 
 
 def levels(rng, heights, lengths, memory=0.5):
@@ -63,7 +63,7 @@ def test_a_steady_recording_rarely_has_a_change():
     ],
 )
 def test_what_only_looks_like_a_step_is_none(name, count):
-    assert_at_most(outcomes(lambda rng: changes.has_a_change(name, rng), count), 0.05)
+    assert_seldom(lambda rng: changes.has_a_change(name, rng), count, 0.05)
 
 
 def test_a_cycle_does_not_hide_the_shape_of_the_noise(rng):

@@ -5,7 +5,7 @@ import pytest
 
 import samedyn as sd
 from benchmarks import processes
-from tests.rates import assert_at_most, outcomes
+from tests.rates import assert_at_most, assert_seldom, outcomes
 
 
 @pytest.mark.parametrize(
@@ -71,4 +71,4 @@ def test_pairs_of_unequal_length_hold_the_level():
         x, y = ([processes.ar(rng, rows, 0.95, 3) for _ in range(8)] for rows in (50, 1000))
         return sd.compare(x, y, paired=True, rng=rng).verdict == "different"
 
-    assert_at_most(outcomes(alarms, 120), 0.07)
+    assert_seldom(alarms, 120, 0.07)

@@ -5,7 +5,7 @@ import pytest
 
 import samedyn as sd
 from benchmarks import cases, processes
-from tests.rates import assert_at_least, assert_at_most, outcomes
+from tests.rates import assert_at_least, assert_at_most, assert_seldom, outcomes
 
 
 def verdicts(draw, count, **options):
@@ -14,6 +14,12 @@ def verdicts(draw, count, **options):
 
 def alarms(draw, count, **options):
     return [verdict == "different" for verdict in verdicts(draw, count, **options)]
+
+
+def assert_seldom_different(draw, count, rate, **options):
+    assert_seldom(
+        lambda rng: sd.compare(*draw(rng), rng=rng, **options).verdict == "different", count, rate
+    )
 
 
 def without(group, *costly):
@@ -80,7 +86,7 @@ def long_memory_among_white(rng, rows):
     ],
 )
 def test_each_guard_holds_the_level_where_it_is_needed(draw, options, count, rate):
-    assert_at_most(alarms(draw, count, **options), rate)
+    assert_seldom_different(draw, count, rate, **options)
 
 
 @pytest.mark.parametrize(
@@ -141,7 +147,7 @@ def test_dynamics_are_seen_only_when_asked(name):
 
 
 def test_dynamics_hold_the_level_on_whole_runs():
-    assert_at_most(alarms(cases.ALL["6 runs of 100 rows a side"], 150, dynamics=True), 0.05)
+    assert_seldom_different(cases.ALL["6 runs of 100 rows a side"], 150, 0.05, dynamics=True)
 
 
 def test_thinning_holds_its_level_and_finds_a_shift():
@@ -166,4 +172,4 @@ def test_pairing_finds_what_subjects_hide():
 
     assert_at_least(found(0.6, 15, paired=True), 0.7)
     assert not any(found(0.6, 5))
-    assert_at_most(found(0, 150, paired=True), 0.05)
+    assert_seldom_different(lambda rng: subjects(rng, 0), 150, 0.05, paired=True)

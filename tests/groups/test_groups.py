@@ -15,7 +15,7 @@ from benchmarks import processes as p
 from samedyn.comparison.observation import Ruler
 from samedyn.report.groups import group_facts
 from samedyn.summary.pooling import pool
-from tests.rates import assert_at_least, assert_at_most, outcomes
+from tests.rates import assert_at_least, assert_seldom, outcomes
 
 
 def chains(rng, *offsets, rows=1500):
@@ -39,7 +39,7 @@ def test_groups_of_one_system_are_rarely_different():
         assert result.verdict == "different" or not (result.pairs or result.odd or result.camps)
         return result.verdict == "different"
 
-    assert_at_most(outcomes(is_different, 80), 0.05)
+    assert_seldom(is_different, 80, 0.05)
 
 
 @pytest.mark.parametrize(

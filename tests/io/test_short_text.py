@@ -12,7 +12,13 @@ from samedyn.io.short_text import plain_columns
 from samedyn.io.text_form import TextForm
 
 PLAIN = st.from_regex(r"-?[0-9]{1,7}(\.[0-9]{1,7})?([eE][-+]?0?[0-7])?", fullmatch=True)
-NEARLY = st.from_regex(r"[-+ ]?[0-9٣]{0,20}\.?[0-9_]{0,20}([ed]-?[0-9]{1,3})?", fullmatch=True)
+NEARLY = st.tuples(
+    st.sampled_from(["", "-", "+", " "]),
+    st.text("0123456789٣", max_size=20),
+    st.sampled_from(["", "."]),
+    st.text("0123456789_", max_size=20),
+    st.just("") | st.builds("{}{}".format, st.sampled_from("ed"), st.integers(-999, 999)),
+).map("".join)
 
 
 def tables(cells):

@@ -16,7 +16,7 @@ from benchmarks import monitor as study
 from benchmarks import processes as p
 from samedyn.monitor import learning, prediction
 from samedyn.monitor.windows import Ladder
-from tests.rates import assert_at_least, assert_at_most, outcomes
+from tests.rates import assert_at_least, assert_seldom, outcomes
 
 
 def machine(rng, rows):
@@ -71,7 +71,7 @@ def test_a_residual_is_that_of_least_squares(rng):
 
 @pytest.mark.parametrize("name", ["AR(0.9)", "volatility", "rare bursts", "resonator"])
 def test_a_steady_process_keeps_the_promise(name, without_the_search):
-    assert_at_most(outcomes(lambda rng: study.false_alarm(name, rng)[0], 100), 0.095)
+    assert_seldom(lambda rng: study.false_alarm(name, rng)[0], 100, 0.095)
 
 
 def test_a_rate_that_allows_many_alarms_gives_some(without_the_search):

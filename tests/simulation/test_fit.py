@@ -15,7 +15,7 @@ from benchmarks import processes as p
 from benchmarks import simulators as study
 from samedyn.inference import rank
 from samedyn.inference.calibration import surprise
-from tests.rates import assert_at_least, assert_at_most, outcomes
+from tests.rates import assert_at_least, assert_at_most, assert_seldom, outcomes
 
 
 def ar(rng, memory=0.6, gain=1.0, rows=400):
@@ -217,7 +217,7 @@ def test_compare_ranks_one_run_among_enough(rng):
 
 
 def test_one_run_against_a_few_of_random_gain_is_rarely_different():
-    assert_at_most(outcomes(lambda rng: study.one_against_many("10", rng), 100), 0.03)
+    assert_seldom(lambda rng: study.one_against_many("10", rng), 100, 0.03)
 
 
 @pytest.mark.parametrize("count", [2, 19])
