@@ -55,6 +55,16 @@ def test_the_seed_repeats_a_call_made_with_a_generator(rng):
     assert sd.compare(X, Y, rng=first.seed) == first
 
 
+def test_the_seed_does_not_decide_among_many_channels(rng):
+    def spread_over_seeds():
+        x, y = rng.normal(size=(2, 300, 48))
+        y[:, 0] += 0.3 + x[:, 0].mean() - y[:, 0].mean()  # near the limit of what is seen
+        # The root of a share of draws is as noisy at any size.
+        return np.sqrt([sd.compare(x, y, rng=seed).pvalue for seed in range(5)]).var(ddof=1)
+
+    assert np.sqrt(np.mean([spread_over_seeds() for _ in range(4)])) < 0.075
+
+
 def test_auto_needs_enough_runs_for_the_level(rng):
     x, y = rng.normal(size=(2, 4, 200, 1))
     assert sd.compare(x, y, rng=0).method == "runs"

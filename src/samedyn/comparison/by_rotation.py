@@ -28,7 +28,8 @@ _WEIGHT_OF_A_WIDE_GAP = 0.05
 def by_rotation(case: Case) -> Outcome:
     if short := list(too_short(case.pair)):
         return Outcome(findings=short)
-    pace, rotations = case.seen.pace, Rotations(draw_count(case.options.alpha), case.rng)
+    pace, alpha = case.seen.pace, case.options.alpha
+    rotations = Rotations(draw_count(alpha, len(case.names)), case.rng)
     outcome = rotation_evidence(case, rotations, whole_runs=False)
     findings = [
         *slow_channels(case.pair, pace),
@@ -36,7 +37,9 @@ def by_rotation(case: Case) -> Outcome:
         *whole_periods(pace, case.names),
         *(finding for side in case.pair for finding in agreement_of_runs(side)),
     ]
-    return replace(outcome, distance=_distance(case, outcome.evidence), findings=findings)
+    floor = 1 / (draw_count(alpha) + 1)  # the same for any number of channels
+    distance = _distance(case, outcome.evidence)
+    return replace(outcome, floor=floor, distance=distance, findings=findings)
 
 
 def rotation_evidence(case: Case, rotations: Rotations, whole_runs: bool) -> Outcome:

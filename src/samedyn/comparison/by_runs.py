@@ -60,7 +60,7 @@ def _guard(case: Case, means: Array, noises: list[Array]) -> float:
     short, long = sorted(side.rows / len(side.runs) for side in case.pair)
     if long <= 1.5 * short and not _is_lopsided(means, noises, len(case.pair[0].runs)):
         return 0.0
-    rotations = Rotations(draw_count(case.options.alpha), case.rng)
+    rotations = Rotations(draw_count(case.options.alpha, len(case.names)), case.rng)
     return rotation_evidence(case, rotations, whole_runs=True).evidence[0].pvalue
 
 

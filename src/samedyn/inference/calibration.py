@@ -12,10 +12,14 @@ from samedyn.arguments import Array
 
 SMALLEST_ALPHA = 1e-4
 _LEADERS = 12
+_DRAWS_PER_CHANNEL = 250
+_MOST_DRAWS_OF_ALL_CHANNELS = 1_000_000
 
 
-def draw_count(alpha: float) -> int:
-    return 1000 * ceil(max(2, 0.04 / alpha)) - 1
+def draw_count(alpha: float, channels: int = 1) -> int:
+    """The strongest of many channels lies far out in its own tail, which takes draws to resolve."""
+    for_channels = min(_DRAWS_PER_CHANNEL * channels, _MOST_DRAWS_OF_ALL_CHANNELS / channels)
+    return 1000 * ceil(max(2, 0.04 / alpha, for_channels / 1000)) - 1
 
 
 def surprise(statistics: Array) -> Array:
