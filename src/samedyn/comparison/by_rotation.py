@@ -37,9 +37,7 @@ def by_rotation(case: Case) -> Outcome:
         *whole_periods(pace, case.names),
         *(finding for side in case.pair for finding in agreement_of_runs(side)),
     ]
-    floor = 1 / (draw_count(alpha) + 1)  # the same for any number of channels
-    distance = _distance(case, outcome.evidence)
-    return replace(outcome, floor=floor, distance=distance, findings=findings)
+    return replace(outcome, distance=_distance(case, outcome.evidence), findings=findings)
 
 
 def rotation_evidence(case: Case, rotations: Rotations, whole_runs: bool) -> Outcome:
@@ -49,7 +47,8 @@ def rotation_evidence(case: Case, rotations: Rotations, whole_runs: bool) -> Out
         _rotated(case, rotations, ~case.seen.pace.is_slow | whole_runs, spectra),
         *([] if case.has_own_kernel or whole_runs else _gaps(case)),
     ]
-    return Outcome(evidence, 1 / len(rotations), bins=bin_pvalues(spectra))
+    floor = 1 / (draw_count(case.options.alpha) + 1)  # the same for any number of channels
+    return Outcome(evidence, floor, bins=bin_pvalues(spectra))
 
 
 def _rotated(case: Case, rotations: Rotations, tested: Array, spectra: Sequence[Bins]) -> Evidence:
