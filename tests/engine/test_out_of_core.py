@@ -1,7 +1,10 @@
 import json
 import socket
+import time
 from collections import Counter
+from contextlib import contextmanager
 
+import dask
 import dask.array as da
 import h5py
 import numpy as np
@@ -11,6 +14,7 @@ from distributed import Client, LocalCluster
 
 import samedyn as sd
 from benchmarks import processes
+from samedyn.engine.workers import run_tasks
 from samedyn.io import containers
 from samedyn.progress import listener
 
@@ -101,8 +105,18 @@ def test_dask_arrays_give_the_same_answers(chunks, in_memory):
     assert answers(da.from_array(X, chunks), da.from_array(Y, chunks)) == in_memory
 
 
+@contextmanager
+def listening(report):
+    token = listener.set(report)
+    try:
+        yield
+    finally:
+        listener.reset(token)
+
+
+@pytest.mark.parametrize("report", [None, lambda *_: None], ids=["quiet", "with progress"])
 @pytest.mark.parametrize("dynamics", [False, True])
-def test_compare_computes_each_chunk_at_most_twice(dynamics):
+def test_compare_computes_each_chunk_at_most_twice(dynamics, report):
     computed = []
 
     def counted(block, side, block_id=None):
@@ -113,9 +127,33 @@ def test_compare_computes_each_chunk_at_most_twice(dynamics):
         da.from_array(values[:120_000], (20_000, 2)).map_blocks(counted, side, meta=X[:0])
         for side, values in enumerate((X, Y))
     )
-    sd.compare(x, y, dynamics=dynamics, burn_in=10, rng=0)
+    with listening(report):
+        sd.compare(x, y, dynamics=dynamics, burn_in=10, rng=0)
     counts = Counter(computed)
     assert len(counts) == 12 and max(counts.values()) <= 2
+
+
+@pytest.mark.parametrize("on_a_cluster", [False, True])
+def test_progress_shows_while_a_graph_still_runs(on_a_cluster, cluster, tmp_path):
+    shown = tmp_path / "shown"
+
+    def once_shown(block):
+        for _ in range(1000):
+            if shown.exists():
+                return block
+            time.sleep(0.01)
+        raise TimeoutError("No progress was shown.")
+
+    def sums(*arrays):
+        tasks = [(sd.Recording(each),) for each in arrays]
+        return list(run_tasks(lambda run: np.asarray(run.values).sum(), tasks, "Summing"))
+
+    x, y = da.ones((100, 2)), da.ones((50, 2)).map_blocks(once_shown, meta=X[:0])
+    with Client(cluster) if on_a_cluster else dask.config.set(num_workers=2):
+        with listening(lambda *_: shown.touch()):
+            assert sums(x, y) == [200, 100]
+        with listening(lambda *_: None), pytest.raises(sd.InputError, match="missing"):
+            sums(x, x * np.nan)
 
 
 def test_changes_and_groups_do_not_depend_on_where_the_rows_lie(cluster, tmp_path, monkeypatch):
@@ -157,11 +195,8 @@ def test_a_worker_stopped_in_the_middle_changes_nothing(cluster):
                 stopped.append(next(iter(client.nthreads())))
                 client.restart_workers(stopped)
 
-        token = listener.set(stop_a_worker)
-        try:
+        with listening(stop_a_worker):
             assert sd.compare(x, y, rng=0) == expected
-        finally:
-            listener.reset(token)
         assert stopped[0] not in client.nthreads()
 
 

@@ -97,6 +97,14 @@ def test_a_damaged_or_later_file_gets_a_clear_error(stored, tmp_path, monkeypatc
     assert all(name.endswith(".npy") for name in zipfile.ZipFile(stored).namelist())
 
 
+def test_of_many_channels_learn_lists_the_least_sensitive(command, write_csv, rng, tmp_path):
+    values = rng.normal(size=(2000, 14))
+    values[:, 13] = np.convolve(rng.normal(size=2039), np.ones(40), "valid")
+    source = write_csv("wide.csv", values, ",".join(f"c{at}" for at in range(14)))
+    learnt = command("learn", source, "-o", tmp_path / "m.samedyn").out
+    assert learnt.count(" sd)") == 2 * 12 and "\nc13 " in learnt and "12 of 14 channels" in learnt
+
+
 def test_learn_and_watch(command, reference, log, tmp_path):
     reference.rename(columns={"flow": "<b>flow"}).to_csv(source := tmp_path / "a.csv", index=False)
     log.write_text(log.read_text().replace("flow", "<b>flow"))

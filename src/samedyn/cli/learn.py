@@ -8,6 +8,8 @@ from typer import Argument, Option
 import samedyn as sd
 from samedyn.cli.reading import Force, Json, Matching, Reading, Seed, text_option
 
+_MOST_LISTED = 12
+
 
 def learn(
     reference: Annotated[
@@ -31,7 +33,7 @@ def learn(
     from samedyn.cli import terminal
     from samedyn.io.sources import files_of
     from samedyn.io.writing import require_writable
-    from samedyn.report.monitor import sensitivity_table
+    from samedyn.report.monitor import least_sensitive, sensitivity_table
 
     require_writable(output, files_of(reference), force)
     with terminal.working():
@@ -44,6 +46,8 @@ def learn(
     colour = "green" if monitor.promise.is_promised else "yellow"
     terminal.print_headline("Learnt.", monitor.promise.reason, colour)
     print()
-    terminal.print_table(sensitivity_table(monitor.promise))
+    terminal.print_table(sensitivity_table(least_sensitive(monitor.promise, _MOST_LISTED)))
+    if (count := len(monitor.promise.sensitivity)) > _MOST_LISTED:
+        print(f"These are the least sensitive {_MOST_LISTED} of {count} channels; --json has all.")
     print()
     terminal.print_facts([("Stored", str(output))], monitor.promise.notes)

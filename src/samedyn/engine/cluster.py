@@ -15,6 +15,7 @@ import numpy as np
 
 from samedyn.engine.dask_arrays import Task, dask_rows, in_one_graph, run_batch
 from samedyn.errors import InputError
+from samedyn.progress import counted
 from samedyn.recording import Recording
 from samedyn.recording.stored import Columns, Stored
 from samedyn.recording.views import source_of, with_source
@@ -45,12 +46,16 @@ def connected(address: str) -> Iterator[None]:
         yield
 
 
-def on_dask(function: Callable[..., Any], tasks: Sequence[Task]) -> Iterator[Any] | None:
+def on_dask(
+    function: Callable[..., Any], tasks: Sequence[Task], label: str
+) -> Iterator[Any] | None:
     """The results in order, or None where there is no Dask array and no active client."""
     if any(dask_rows(task[0]) for task in tasks):
-        return in_one_graph(function, tasks)
+        return in_one_graph(function, tasks, label)
     client = _active_client() if len(tasks) > 1 else None
-    return None if client is None else _submitted(client, function, tasks)
+    return (
+        None if client is None else counted(_submitted(client, function, tasks), label, len(tasks))
+    )
 
 
 def _active_client() -> Any:

@@ -1,6 +1,7 @@
 """Tasks on the rows of Dask arrays: each chunk is computed once, and only its sums come back."""
 
 import pickle
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from samedyn.progress import listener
 from samedyn.recording import Recording
 from samedyn.recording.stored import Stored, is_dask
 from samedyn.recording.views import source_of, with_source
@@ -23,7 +25,7 @@ def dask_rows(argument: Any) -> Stored | None:
     return source if isinstance(source, Stored) and is_dask(source.base) else None
 
 
-def in_one_graph(function: Callable[..., Any], tasks: Sequence[Task]) -> Iterator[Any]:
+def in_one_graph(function: Callable[..., Any], tasks: Sequence[Task], label: str) -> Iterator[Any]:
     import dask
 
     starts: dict[int, Any] = {}
@@ -40,7 +42,29 @@ def in_one_graph(function: Callable[..., Any], tasks: Sequence[Task]) -> Iterato
         return id(rows.base), chunk // most, (last - chunk) // most
 
     calls = [_delayed(function, list(batch)) for _, batch in groupby(tasks, batch_of)]
+    if report := listener.get():
+        calls = _followed(calls, partial(report, label))
     return chain.from_iterable(map(pickle.loads, dask.compute(*calls)))
+
+
+def _followed(calls: Sequence[Any], report: Callable[[int, int], None]) -> list[Any]:
+    """The calls, once they have run. A local scheduler calls back, and a cluster gives futures."""
+    import dask
+    from dask.callbacks import Callback
+
+    def after_a_task(key: Any, result: Any, graph: Any, state: Any, worker: Any) -> None:
+        stages = "finished", "running", "ready", "waiting"
+        report(len(state["finished"]), sum(len(state[stage]) for stage in stages))
+
+    with Callback(posttask=after_a_task):
+        started = list(dask.persist(*calls))
+    distributed = sys.modules.get("distributed")
+    if distributed and (futures := distributed.futures_of(started)):
+        for done, future in enumerate(distributed.as_completed(futures), start=1):
+            if future.status == "error":
+                future.result()  # raises now, not after the rest of the work
+            report(done, len(futures))
+    return started
 
 
 def _delayed(function: Callable[..., Any], batch: Sequence[Task]) -> Any:

@@ -71,10 +71,8 @@ def run_tasks(
 ) -> Iterator[Result]:
     """`function(*task)` for each task, in order. `local` tasks are not worth sending anywhere."""
     with single_threaded_blas():
-        results = None if local else on_dask(partial(_alone, function), tasks)
-        yield from counted(
-            _on_threads(function, tasks) if results is None else results, label, len(tasks)
-        )
+        results = None if local else on_dask(partial(_alone, function), tasks, label)
+        yield from results or counted(_on_threads(function, tasks), label, len(tasks))
 
 
 def _alone(function: Callable[..., Result], *task: Any) -> Result:

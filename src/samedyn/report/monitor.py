@@ -2,14 +2,21 @@
 
 from collections.abc import Sequence
 from functools import partial
+from math import inf
 
-from samedyn.monitor.result import Alarm, Promise
+from samedyn.monitor.result import Alarm, Promise, Sensitivity
 from samedyn.monitor.trace import Trace
 from samedyn.phrases import rounded
 from samedyn.wording.units import when
 
 
-def sensitivity_table(promise: Promise) -> list[list[str]]:
+def least_sensitive(promise: Promise, count: int) -> list[Sensitivity]:
+    """The channels that must move by the most deviations to be seen, in the reference's order."""
+    ranked = sorted(promise.sensitivity, key=lambda own: -own.least / (own.deviation or inf))
+    return [own for own in promise.sensitivity if own in ranked[:count]]
+
+
+def sensitivity_table(channels: Sequence[Sensitivity]) -> list[list[str]]:
     def size(step: float, deviation: float) -> str:
         return f"{rounded(step)} ({rounded(step / deviation)} sd)" if deviation else "any"
 
@@ -21,7 +28,7 @@ def sensitivity_table(promise: Promise) -> list[list[str]]:
             size(own.least, own.deviation),
             f"{own.rows:,}",
         ]
-        for own in promise.sensitivity
+        for own in channels
     ]
 
 
@@ -57,7 +64,7 @@ def render_watch(
         picture=picture(3, partial(plot.scores, scores, alarms, rows=rows)),
         alarms=[(a.number, raised(a), a.cleared is not None and cleared(a)) for a in alarms],
         promise=promise,
-        sensitivity=sensitivity_table(promise),
+        sensitivity=sensitivity_table(promise.sensitivity),
         notes=notes,
         command=command,
     )
