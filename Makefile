@@ -2,8 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The tests already use every core, and idle BLAS threads spin.
 IN_PARALLEL := OPENBLAS_NUM_THREADS=1
+# uv compiles nothing ahead, so what is imported must be kept.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo docs test test-oldest test-peers
+.PHONY: demo docs lint test test-oldest test-peers
 
 demo: .venv/installed
 	$(BIN)/samedyn compare examples/lorenz_sigma10.csv examples/lorenz_sigma6.csv
@@ -16,26 +18,30 @@ demo: .venv/installed
 docs: .venv/installed-dev
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
-test: .venv/installed-dev docs
+lint: .venv/installed-dev docs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test: lint
 	$(IN_PARALLEL) $(BIN)/pytest -q -n auto --dist worksteal
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
+$(BIN)/uv: | $(BIN)/pip
+	$(BIN)/pip install --quiet uv
+
 .venv/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[dev,docs]"
+.venv/installed-dev: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[dev,docs]"
 	touch $@ .venv/installed
 
-test-oldest: | $(BIN)/pip
-	$(BIN)/pip install --quiet uv
+test-oldest: | $(BIN)/uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
 	$(BIN)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --editable ".[dev]"
 	$(IN_PARALLEL) .venv-oldest/bin/pytest -q -n auto --dist worksteal
