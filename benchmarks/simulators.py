@@ -109,13 +109,13 @@ def widths(name, rng):
 
 
 def own_share():
-    """Milliseconds of the processor for each run, with a simulator that takes none."""
+    """Milliseconds for each run, on the usual threads, with a simulator that takes none."""
     runs = bank(10.0)
-    start = time.process_time()
+    start = time.perf_counter()
     sd.fit_simulator(
         runs[0], lambda rng, sigma: runs[rng.integers(1, 2000)], {"sigma": range(10)}, rng=0
     )
-    return 1000 * (time.process_time() - start) / (10 * RUNS)
+    return 1000 * (time.perf_counter() - start) / (10 * RUNS)
 
 
 def one_against_many(name, rng):
@@ -129,6 +129,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=200)
     trials = parser.parse_args().trials
+    header("ms of samedyn's own for each run", "least", "median", "most")
+    row(
+        "1,000 rows of 3 channels",
+        *np.quantile([own_share() for _ in range(7)], [0, 0.5, 1]).round(1),
+    )
     with trial_runner() as run:
         header(
             "Lorenz measured with", *(f"{s:g} kept" for s in SIGMAS), "median error", "different"
@@ -149,8 +154,6 @@ def main():
         header("compare, runs with random gains", "different")
         for count in (5, 10, 19):
             row(f"{count} against 1", percent(run(one_against_many, str(count), 2 * trials)))
-    header("Speed", "ms of samedyn's own for each run")
-    row("1,000 rows of 3 channels", f"{own_share():.2f}")
 
 
 if __name__ == "__main__":

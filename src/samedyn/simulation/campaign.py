@@ -1,7 +1,9 @@
 """Running a source over many sets of parameters. Each run is summarised, and dropped."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from threading import Lock
 
 import numpy as np
 
@@ -10,6 +12,10 @@ from samedyn.engine.workers import run_tasks
 from samedyn.recording import Recording
 from samedyn.simulation.features import Ruler
 from samedyn.simulation.sources import Parameters, Shape, Source
+
+# A short run is summarised in many brief calls, over which threads would only fight for the GIL.
+_SHORT_VALUES = 2**13
+_one_at_a_time = Lock()
 
 
 @dataclass(frozen=True)
@@ -83,4 +89,6 @@ def _summarised(
     """The campaign comes in a tuple, which Dask sends to each worker once."""
     [campaign] = held
     twins = campaign.twins(parameters, key, numbers)
-    return [twin if isinstance(twin, str) else campaign.ruler.of(twin) for twin in twins]
+    values = max(len(shape.rows) * len(shape.channels) for shape in campaign.shapes)
+    with _one_at_a_time if values <= _SHORT_VALUES else nullcontext():
+        return [twin if isinstance(twin, str) else campaign.ruler.of(twin) for twin in twins]

@@ -53,13 +53,12 @@ class Ruler:
         return np.mean([self._of_one(run) for run in runs], axis=0).astype(np.float32)
 
     def _of_one(self, run: Recording) -> Array:
-        values = run.values
-        z = np.clip(values / self.scale, -1e15, 1e15).T
+        columns, step = np.ascontiguousarray(run.values.T), chunk_rows(run)
+        z = np.clip(columns / self.scale[:, None], -1e15, 1e15)
         mean, deviation = z.mean(axis=1), z.std(axis=1) + 1e-9
         z = (z - mean[:, None]) / deviation[:, None]
         related = z[: self.pairs[1].max(initial=0) + 1]
-        parts = [mean, np.log(deviation), (related @ related.T)[self.pairs] / len(values)]
-        columns, step = np.ascontiguousarray(values.T), chunk_rows(run)
+        parts = [mean, np.log(deviation), (related @ related.T)[self.pairs] / len(run)]
         for reducer in (*self.spectra, *self.others):
             reduced = [
                 reducer.reduce(

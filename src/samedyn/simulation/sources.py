@@ -125,7 +125,7 @@ class Shape:
 
     def width_of(self, run: Recording) -> float:
         """How far a run goes from the measurement, in ranges of that."""
-        return float((np.abs(run.values - self.centre).max(axis=0) / self.reach).max())
+        return float((np.abs(run.values - self.centre) / self.reach).max())
 
     def cut(self, run: Made) -> Made:
         """Other channels, or another rate, are no failure of the parameters, and raise."""
@@ -137,7 +137,7 @@ class Shape:
         [run], _ = match_channels([run], common=has_all and is_named, wanted=self.channels)
         if len(run) <= self.rows[-1]:
             return f"it ended after {len(run):,} rows"
-        values = run.values[self.rows]
+        values = run.values.take(self.rows, axis=0)
         run = Recording(values, channels=self.channels, step=self.step, breaks=self.breaks)
         return (
             f"it diverged to {np.abs(values).max():.2g}" if self.width_of(run) > _DIVERGED else run

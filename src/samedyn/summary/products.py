@@ -17,6 +17,7 @@ class Products(Features):
         self, sample: Array, pairs: Sequence[tuple[int, int]], delays: tuple[int, ...]
     ) -> None:
         self.pairs, self.delays = np.array(pairs), delays
+        self.used = np.unique(pairs)
         self.centre, self.scale = (each[:, None] for each in robust_scale(sample[:, 0]))
         self.bases = np.ones((len(pairs) * len(delays), 1, 1))
 
@@ -35,11 +36,9 @@ class Products(Features):
         return np.clip((values - self.centre[channels]) / self.scale[channels], -FARTHEST, FARTHEST)
 
     def prepare(self, stacked: Array) -> Array:
-        first, second = self.pairs.T
-        products = self._scaled(stacked[0, first], first) * self._scaled(
-            stacked[: len(self.delays), second], second
-        )
-        return products.swapaxes(0, 1).reshape(self.size, -1).astype(np.float32)
+        z = self._scaled(stacked[: len(self.delays), self.used], self.used).swapaxes(0, 1)
+        first, second = np.searchsorted(self.used, self.pairs.T)
+        return (z[first, :1] * z[second]).reshape(self.size, -1).astype(np.float32)
 
     def evaluate(self, prepared: Array, scratch: Array | None = None) -> Array:
         return np.ascontiguousarray(prepared)

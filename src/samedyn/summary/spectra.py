@@ -6,7 +6,6 @@ from functools import lru_cache
 from math import ceil
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from samedyn.arguments import Array
 from samedyn.embedding.scale import robust_scale
@@ -65,7 +64,7 @@ class Spectra:
             grouped = features[: whole * together].reshape(whole, together, features.shape[1])
             sums[:whole, channel] = np.ones(together, np.float32) @ grouped
             sums[whole:, channel] = features[whole * together :].sum(axis=0)
-        return starts[firsts] + self.window // 2, np.diff(firsts, append=len(starts)), sums
+        return starts[firsts] + self.window // 2, np.minimum(len(starts) - firsts, together), sums
 
     def mean_of(self, channel: int, values: Array) -> Array:
         """The mean features of one channel's consecutive values."""
@@ -75,7 +74,9 @@ class Spectra:
     def of_windows(self, channel: int, values: Array, starts: Array) -> Array:
         """(windows, frequencies), of the windows of one channel's `values` at `starts`."""
         z = (values - self.centre[channel]) / self.scale[channel]
-        windows = sliding_window_view(z.clip(-_FARTHEST, _FARTHEST).astype(np.float32), self.window)
+        z = z.clip(-_FARTHEST, _FARTHEST).astype(np.float32)
+        # On short runs, the checks of sliding_window_view take a third of the time.
+        windows = np.ndarray((len(z) - self.history, self.window), z.dtype, z, 0, 2 * z.strides)
         features = np.empty((len(starts), self.window // 2), np.float32)
         step = max(1, _TILE_VALUES // self.window)
         for at in range(0, len(starts), step):
