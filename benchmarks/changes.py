@@ -37,6 +37,7 @@ STEADY = {
     "a tone of wandering loudness": p.wandering_tone,
     "square wave": p.square_wave,
     "hourly": p.hourly,
+    "seasonal ARMA": p.seasonal,
     "random walk": p.random_walk,
     "trend": lambda rng, rows: p.ar(rng, rows, 0.5) + np.linspace(0, 4, rows)[:, None],
 }

@@ -195,6 +195,12 @@ def hourly(rng, rows):
     return 4 * np.sin(phase) + 1.5 * np.sin(2 * phase + 1) + 2 * ar(rng, rows, 0.98)
 
 
+def seasonal(rng, rows):
+    """An ARMA process that also remembers what it did twelve rows before."""
+    season = np.r_[1, np.zeros(11), -0.7]
+    return filtered(lfilter([1, 0.5], [1, -0.5], white(rng, rows + 2000), axis=0), season)
+
+
 def voltage_and_current(rng, rows, lag=0.5, period=8):
     """Two tones in step, the second `lag` radians behind."""
     phase = 2 * np.pi * (np.arange(rows)[:, None] / period + rng.random())
