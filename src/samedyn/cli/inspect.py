@@ -30,6 +30,7 @@ def inspect(
                 "name": run.name,
                 "rows": len(run),
                 "channels": run.channels,
+                "angles": run.angles,
                 "time_column": run.time_column,
                 "step": run.step,
                 "gaps": [row_number(run, row) for row in run.breaks],

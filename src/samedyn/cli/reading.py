@@ -72,6 +72,9 @@ class Reading:
     time_column: Annotated[
         str | None, text_option("The clock, where its name does not say so.", "NAME")
     ] = None
+    angles: Annotated[
+        list[str] | None, text_option("Channels that wrap, with their periods.", "A=360,B=2pi")
+    ] = None
     rate: Annotated[float | None, text_option("Rows per second.", "HZ")] = None
     transpose: Annotated[
         bool | None,
@@ -101,7 +104,8 @@ class Reading:
     def options(self, **overrides: Any) -> dict[str, Any]:
         """For `read_runs`, with those of `overrides` that are given."""
         joined = {
-            name: ",".join(getattr(self, name) or []) or None for name in ("columns", "exclude")
+            name: ",".join(getattr(self, name) or []) or None
+            for name in ("columns", "exclude", "angles")
         }
         return (
             asdict(self)

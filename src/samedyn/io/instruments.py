@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
 from math import ceil
@@ -14,6 +15,7 @@ from samedyn.io.dialect import SPACES
 from samedyn.io.quotes import LINE_BREAK
 from samedyn.io.request import Request
 from samedyn.phrases import listing
+from samedyn.recording.angles import as_angle
 from samedyn.recording.names import parsed
 from samedyn.recording.table import TIME, Table
 
@@ -122,7 +124,19 @@ def _parse_colvar(text: str, name: str, request: Request) -> Table:
         step = np.median(np.diff(times))
         unit = f"The time steps by {step:g}, taken as picoseconds, which is PLUMED's default."
         notes += [unit] * bool(step > 0)
-    return replace(table, units=units, breaks=breaks, notes=[*table.notes, *notes])
+    if angles := _plumed_periods(parts[1], fields[0]):
+        names = listing(fields[0][at] for at in angles)
+        notes.append(f"Taken as angles, since the file gives the range they wrap in: {names}.")
+    return replace(table, units=units, breaks=breaks, angles=angles, notes=[*table.notes, *notes])
+
+
+def _plumed_periods(head: str, fields: list[str]) -> dict[int, float]:
+    settings = dict(re.findall(r"(?m)^#! SET (\S+) +(\S+)", head))
+    periods = {}
+    for at, name in enumerate(fields):
+        with suppress(KeyError, ValueError):
+            periods[at] = as_angle(settings[f"max_{name}"]) - as_angle(settings[f"min_{name}"])
+    return {at: period for at, period in periods.items() if 0 < period < np.inf}
 
 
 def _parse_stan(text: str, name: str, request: Request) -> Table:

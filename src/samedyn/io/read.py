@@ -10,6 +10,7 @@ from samedyn.io.request import Request
 from samedyn.io.sources import Source, files_of
 from samedyn.progress import counted
 from samedyn.recording import Recording
+from samedyn.recording.angles import Angles
 from samedyn.recording.assembly import assemble
 from samedyn.recording.matching import reconciled
 from samedyn.recording.table import Columns, Selection
@@ -31,6 +32,7 @@ def read(
     decimal: str | None = None,
     header: bool | None = None,
     axes: str | None = None,
+    angles: Angles = None,
 ) -> Recording:
     """Read one run. What was left out, and why, is in the result's `notes`.
 
@@ -44,6 +46,7 @@ def read(
     - `delimiter`, `decimal`, `header`: for text that is ambiguous without them. `header` says
       whether a first row of numbers names the columns.
     - `axes`: the order of a three-dimensional array, such as "time,runs,channels".
+    - `angles`: the channels that wrap, with their periods, as in `{"phi": 360, "psi*": "2pi"}`.
     """
     options = {name: value for name, value in locals().items() if name != "path"}
     runs = read_runs(path, **options)

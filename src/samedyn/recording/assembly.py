@@ -181,5 +181,6 @@ def _named(
         name=table.name,
         notes=list(dict.fromkeys(clock.notes)),
     )
+    recording._periods = tuple(map(roles.periods.get, roles.signals))
     recording.time_column = " and ".join(map(table.label, roles.clock)) or None
     return numbered_from(recording, list(origins), clock.stamps)

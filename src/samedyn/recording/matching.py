@@ -1,12 +1,13 @@
 """Putting the channels of several recordings in one order."""
 
+import math
 from collections.abc import Sequence
 
 from samedyn.errors import InputError
 from samedyn.phrases import listing
 from samedyn.recording.recording import Recording, channel_key
 from samedyn.recording.resampling import reconcile_rates
-from samedyn.recording.views import with_channels, with_notes
+from samedyn.recording.views import with_angles, with_channels, with_notes
 
 
 def reconciled(
@@ -57,7 +58,20 @@ def match_channels(
                 "and --columns-b, or plain arrays."
             )
             raise InputError(_mismatch(owner, names, [run], way_out))
-    return matched, list(dict.fromkeys(notes))
+    return _with_shared_angles(matched), list(dict.fromkeys(notes))
+
+
+def _with_shared_angles(runs: list[Recording]) -> list[Recording]:
+    """A channel that wraps in one run wraps in all."""
+    angles: dict[str, float] = {}
+    for run in runs:
+        for channel, period in run.angles.items():
+            if not math.isclose(angles.setdefault(channel, period), period, rel_tol=1e-3):
+                raise InputError(
+                    f"{channel} wraps every {period:g} in {run.name}, but every "
+                    f"{angles[channel]:g} elsewhere. Bring the recordings to one unit."
+                )
+    return [with_angles(run, angles) for run in runs] if angles else runs
 
 
 def _is_unnamed(channels: Sequence[str]) -> bool:

@@ -1,7 +1,7 @@
 """One run of a system."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from itertools import pairwise
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from samedyn.arguments import Array, as_floats, first_unusable, numbers, positive, whole_number
 from samedyn.errors import InputError
 from samedyn.phrases import listing
+from samedyn.recording.angles import Angles
 from samedyn.recording.stored import Stored, is_lazy
 from samedyn.recording.timeline import Stamps, Timeline
 
@@ -22,11 +23,14 @@ class Recording:
 
     `step` is the time between rows in seconds, where known. `breaks` are the rows at which a
     new segment starts after a gap; segments of one run are not taken to be independent.
+    `angles` are the channels that wrap, with their periods, as in `{"phi": 360}`.
     A frame, or another `Recording`, brings its channel names, step and gaps with it.
     Memory-mapped, HDF5 and Dask arrays stay where they are, and are checked as they are read.
     """
 
-    _stamps: Stamps | None = None  # here, since recordings pickled without it must load
+    # Here, since recordings pickled without them must load.
+    _stamps: Stamps | None = None
+    _periods: tuple[float | None, ...] = ()  # for each channel, if any wraps
 
     def __init__(
         self,
@@ -37,6 +41,7 @@ class Recording:
         breaks: Sequence[int] = (),
         name: str = "recording",
         notes: Sequence[str] = (),
+        angles: Angles = None,
     ) -> None:
         known = _already_named(values, name, channels)
         if known is not None:
@@ -60,6 +65,9 @@ class Recording:
             self._check(self.values)
         if known is not None:
             self._take_time_from(known)
+            self._periods = known._periods
+        if angles is not None:
+            self._mark(angles)
 
     def __len__(self) -> int:
         return int(self._source.shape[0])
@@ -85,9 +93,22 @@ class Recording:
         return values
 
     @property
+    def angles(self) -> Mapping[str, float]:
+        """The period of each channel that wraps, in the unit of its values."""
+        pairs = zip(self.channels, self._periods, strict=False)
+        return {channel: period for channel, period in pairs if period}
+
+    @property
     def segments(self) -> list[tuple[int, int]]:
         """Start and stop of each stretch without a gap."""
         return list(pairwise((0, *self.breaks, len(self))))
+
+    def _mark(self, angles: Angles) -> None:
+        from samedyn.recording.table import Table  # late, because it imports this module
+
+        given = Table(self.name, [], self.channels).periods(angles)
+        own = self.angles
+        self._periods = tuple(given.get(at, own.get(name)) for at, name in enumerate(self.channels))
 
     def _take_time_from(self, known: "Recording") -> None:
         self.time_column = known.time_column

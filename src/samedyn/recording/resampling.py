@@ -8,8 +8,9 @@ import numpy as np
 from samedyn.arguments import Array
 from samedyn.errors import InputError
 from samedyn.phrases import listing
+from samedyn.recording.angles import on_the_circle
 from samedyn.recording.recording import Recording
-from samedyn.recording.views import on_the_clock_of
+from samedyn.recording.views import on_the_clock_of, with_angles
 
 _SAME_RATE = 0.005
 # In cycles per row. Filters against aliasing are flat up to about 0.4.
@@ -85,9 +86,16 @@ def _resampled(run: Recording, step: float, how: Callable[[Array, Fraction], Arr
 
 
 def _remade(run: Recording, step: float, change: Callable[[Array], Array]) -> Recording:
+    def changed(own: Array) -> Array:
+        new = np.array(change(own))
+        for channel, period in run.angles.items():
+            at = [run.channels.index(channel)]
+            new[:, at] = on_the_circle(change, own[:, at], period)
+        return new
+
     values = run.values
     parts = [
-        change(own) if len(own) > 1 else own
+        changed(own) if len(own) > 1 else own
         for own in (values[start:stop] for start, stop in run.segments)
     ]
     if (rows := sum(map(len, parts))) < 2:
@@ -103,7 +111,7 @@ def _remade(run: Recording, step: float, change: Callable[[Array], Array]) -> Re
         name=run.name,
         notes=run.notes,
     )
-    return on_the_clock_of(remade, run)
+    return on_the_clock_of(with_angles(remade, run.angles), run)
 
 
 def _every(values: Array, ratio: Fraction) -> Array:

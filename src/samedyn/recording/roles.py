@@ -28,6 +28,7 @@ class Roles:
     clock: list[int] = field(default_factory=list)
     counter: int | None = None
     notes: list[str] = field(default_factory=list)
+    periods: dict[int, float] = field(default_factory=dict)
 
     @property
     def timers(self) -> list[int]:
@@ -50,6 +51,7 @@ def assign_roles(
     wanted, (excluded, notes) = table.find(selection.columns), excluded_by(table, selection.exclude)
     clock = [] if selection.time_column is None else [table.find_one(selection.time_column)]
     roles, reasons, one_run = Roles(notes=notes), {}, one_run[:_SORTING_ROWS]
+    roles.periods = table.periods(selection.angles)
     numbers: dict[int, Array | None] = {}
     for index, column in enumerate(table.columns):
         if index not in excluded and index not in grouping:

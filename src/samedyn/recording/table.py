@@ -9,6 +9,7 @@ from typing import Any
 from samedyn.arguments import Array, numbers, one_of, positive
 from samedyn.errors import InputError
 from samedyn.phrases import listing
+from samedyn.recording.angles import Angles, period_by_unit, stated_periods
 from samedyn.recording.recording import MOST_CHANNELS, channel_key, looks_transposed, numbered
 
 Columns = str | int | Sequence[str | int] | None
@@ -36,6 +37,7 @@ class Table:
     markers: Sequence[float] = ()  # numbers that stand for a missing value
     stated: Mapping[int, str] = field(default_factory=dict)  # why a column is no signal
     zones: Mapping[int, Any] = field(default_factory=dict)  # of the columns of dates in UTC
+    angles: Mapping[int, float] = field(default_factory=dict)  # periods of columns that wrap
     is_upright: bool = False  # known to have time down its columns
 
     @property
@@ -83,6 +85,14 @@ class Table:
             raise InputError(f"{self.name}: {wanted!r} matches more than one column.")
         return next(iter(found))
 
+    def periods(self, angles: Angles) -> dict[int, float]:
+        """Of the columns that wrap, by the format's word or the caller's."""
+        found = dict(self.angles)
+        for item, period in stated_periods(angles).items():
+            for at in self.find([item]):
+                found[at] = period or found.get(at) or period_by_unit(self.label(at), self.unit(at))
+        return found
+
 
 def as_index(rows: Array) -> Array | slice:
     """Rising rows as a slice where they are consecutive, since that copies nothing."""
@@ -118,6 +128,7 @@ class Selection:
     transpose: bool | None = None
     run_column: str | int | None = None
     split_by: str | int | None = None
+    angles: Angles = None
     is_file: bool = True
     window: slice = field(init=False)
 
@@ -125,6 +136,7 @@ class Selection:
         one_of("missing", self.missing, ("error", "split"))
         if self.rate is not None:
             positive("rate", self.rate)
+        stated_periods(self.angles)
         object.__setattr__(self, "window", _as_slice(self.rows))
 
     @property

@@ -1,6 +1,6 @@
 """Parts and rescaled forms of a recording. None of these reads rows that are not in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,13 @@ def with_channels(
         return run._changed(channels=channels)
     rescaling = run._rescaling and tuple(part[indices] for part in run._rescaling)
     columns = indices if run._columns is None else [run._columns[index] for index in indices]
-    return run._changed(channels=channels, _columns=columns, _rescaling=rescaling)
+    periods = run._periods and tuple(run._periods[index] for index in indices)
+    return run._changed(channels=channels, _columns=columns, _rescaling=rescaling, _periods=periods)
+
+
+def with_angles(run: Recording, angles: Mapping[str, float]) -> Recording:
+    """With those channels as angles, and no others."""
+    return run._changed(_periods=tuple(map(angles.get, run.channels)))
 
 
 def with_notes(run: Recording, notes: Sequence[str]) -> Recording:
@@ -40,7 +46,11 @@ def with_notes(run: Recording, notes: Sequence[str]) -> Recording:
 
 def rescaled(run: Recording, centre: Array, scale: Array) -> Recording:
     old_centre, old_scale = run._rescaling or (0.0, 1.0)
-    return run._changed(_rescaling=(old_centre + centre * old_scale, old_scale * scale))
+    scales = np.broadcast_to(scale, len(run.channels)).tolist()
+    return run._changed(
+        _rescaling=(old_centre + centre * old_scale, old_scale * scale),
+        _periods=tuple(own and own / by for own, by in zip(run._periods, scales, strict=False)),
+    )
 
 
 def numbered_from(

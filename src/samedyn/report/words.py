@@ -88,9 +88,11 @@ def summary(result: Comparison) -> str:
 
 def recording_facts(run: Recording) -> list[tuple[str, str]]:
     gaps = listing(row_number(run, row) for row in run.breaks)
+    angles = listing((f"{name} (period {period:g})" for name, period in run.angles.items()), 200)
     return [
         ("Rows", f"{len(run):,}"),
         ("Channels", f"{len(run.channels)}: {listing(run.channels, 200)}"),
+        *[("Angles", angles)] * bool(angles),
         ("Time", run.time_column or "no time column"),
         ("Step", f"{run.step:.6g} s ({1 / run.step:.6g} Hz)" if run.step else "unknown"),
         ("Gaps", f"{len(run.breaks):,}, before row {gaps}" if gaps else "none"),
