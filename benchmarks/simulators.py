@@ -95,8 +95,8 @@ def usual_bank(sigma):
 
 def widths(name, rng):
     """The same rank test, directions included, on our features and on the usual statistics."""
-    from samedyn.inference.calibration import pvalue_of
-    from samedyn.inference.rank import rank_statistic
+    from samedyn.nulls.calibration import pvalue_of
+    from samedyn.nulls.rank import rank_statistic
 
     measured = lorenz_runs(10, 1, rng)
     ours = sd.fit_simulator(measured[0], from_banks(rng), {"sigma": FINE}, rng=rng).pvalues

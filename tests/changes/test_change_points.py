@@ -15,9 +15,9 @@ from scipy.stats import multivariate_t
 import samedyn as sd
 from benchmarks import changes, processes
 from samedyn.engine.blocks import Blocks
-from samedyn.inference import step_odds
-from samedyn.inference.search import Search
-from samedyn.inference.tracks import Track
+from samedyn.segmentation import step_odds
+from samedyn.segmentation.search import Search
+from samedyn.segmentation.tracks import Track
 from tests.rates import assert_at_least, assert_at_most, assert_seldom, outcomes
 
 

@@ -9,7 +9,7 @@ from scipy.signal import decimate, resample_poly
 
 import samedyn as sd
 from benchmarks import cases, processes
-from samedyn.inference.spans import find_spans
+from samedyn.effects.spans import find_spans
 from tests.rates import assert_at_least, assert_at_most, outcomes
 
 

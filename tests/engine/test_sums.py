@@ -10,7 +10,7 @@ from samedyn.engine.extremes import PEAK, Extremes
 from samedyn.engine.gram import Gram, centred
 from samedyn.engine.pairs import kernel_product, quadratic_forms
 from samedyn.engine.tiles import Tiles
-from samedyn.summary.modes import cosines
+from samedyn.summary.coefficients import cosines
 from tests import naive
 
 KERNEL = sd.kernels.Gaussian(1.5)

@@ -12,7 +12,7 @@ from hypothesis.extra.numpy import arrays
 import samedyn as sd
 from benchmarks import groups as study
 from benchmarks import processes as p
-from samedyn.comparison.observation import Ruler
+from samedyn.features.observation import FeatureConfiguration
 from samedyn.report.groups import group_facts
 from samedyn.summary.pooling import pool
 from tests.rates import assert_at_least, assert_seldom, outcomes
@@ -24,12 +24,17 @@ def chains(rng, *offsets, rows=1500):
 
 def test_the_pooled_rest_has_the_mean_of_all_its_rows_and_no_noise_from_their_offsets(rng):
     runs = [sd.Recording(p.ar(rng, rows, 0) + by) for rows, by in ((1000, 0), (3000, 1), (2000, 2))]
-    seen = Ruler().observe({str(at): [run] for at, run in enumerate(runs)}, False, rng)
-    modes, moments = pool("rest", seen.summaries).modes("channels"), seen.reference.moments
+    seen = FeatureConfiguration().observe(
+        {str(at): [run] for at, run in enumerate(runs)}, False, rng
+    )
+    coefficients, moments = (
+        pool("rest", seen.summaries).coefficients("channels"),
+        seen.reference.moments,
+    )
     rows = [moments.coordinates(moments.raw(run.values[:, None]))[0] for run in runs]
-    np.testing.assert_allclose(modes.mean[0], np.vstack(rows).mean(axis=0), atol=1e-4)
+    np.testing.assert_allclose(coefficients.mean[0], np.vstack(rows).mean(axis=0), atol=1e-4)
     within = sum(len(own) * own[:, 0].var() for own in rows) / 6000**2
-    assert (modes.noise[0, :, 0] ** 2).mean() == pytest.approx(within, rel=0.3)
+    assert (coefficients.noise[0, :, 0] ** 2).mean() == pytest.approx(within, rel=0.3)
 
 
 def test_groups_of_one_system_are_rarely_different():

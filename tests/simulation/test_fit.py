@@ -13,8 +13,8 @@ from scipy.signal import lfilter
 import samedyn as sd
 from benchmarks import processes as p
 from benchmarks import simulators as study
-from samedyn.inference import rank
-from samedyn.inference.calibration import surprise
+from samedyn.nulls import rank
+from samedyn.nulls.calibration import neg_log_p
 from tests.rates import assert_at_least, assert_at_most, assert_seldom, outcomes
 
 
@@ -24,7 +24,7 @@ def ar(rng, memory=0.6, gain=1.0, rows=400):
 
 def test_each_run_is_scored_against_the_others_as_the_textbook_would(rng, monkeypatch):
     points, seen = rng.normal(size=(12, 30)) @ rng.normal(size=(30, 30)), []
-    monkeypatch.setattr(rank, "surprise", lambda own: seen.append(own) or surprise(own))
+    monkeypatch.setattr(rank, "neg_log_p", lambda own: seen.append(own) or neg_log_p(own))
     rank.rank_statistic(points)
     z, distances = points / rank.feature_scale(points), []
     for at in range(12):

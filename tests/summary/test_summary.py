@@ -1,4 +1,4 @@
-"""What one pass reads off the rows, and that it can be sliced and joined afterwards."""
+"""What one pass reads off the rows."""
 
 import numpy as np
 import pytest
@@ -8,36 +8,26 @@ from scipy.signal import welch
 
 import samedyn as sd
 from benchmarks import processes
-from samedyn.comparison.observation import Ruler
 from samedyn.engine.blocks import sweep
 from samedyn.engine.extremes import PEAK, PEAK_OFFSET, RUNNER_UP, TOTAL, Extremes
+from samedyn.features.observation import FeatureConfiguration
 from samedyn.summary.products import Products
 from samedyn.summary.reference import CHANNELS, JOINT
 from samedyn.summary.spectra import Spectra, power_spectrum
-from samedyn.summary.summary import join
 from tests import naive
 
 RUNS = [sd.Recording(processes.ar(np.random.default_rng(n), n, 0.5, 2)) for n in (3000, 5000)]
-[BOTH] = Ruler().observe({"A": RUNS}, False, np.random.default_rng(0)).summaries
+[BOTH] = FeatureConfiguration().observe({"A": RUNS}, False, np.random.default_rng(0)).summaries
 
 
-@given(st.integers(0, 2000), st.integers(100, 3000))
-def test_a_slice_is_the_summary_of_those_rows(start, length):
-    part = BOTH.between(1, start, start + length)
-    rows = RUNS[1].values[part.extremes.starts[0] :][: part.rows]
-    assert abs(part.rows - length) <= part.extremes.counts.max()
+@pytest.mark.parametrize("run", [0, 1])
+def test_one_run_of_a_summary_is_the_summary_of_its_rows(run):
+    part, rows = BOTH.of_runs([run]), RUNS[run].values
+    assert part.rows == len(rows)
     np.testing.assert_array_equal([part.low, part.high], [rows.min(axis=0), rows.max(axis=0)])
     for name in (CHANNELS, JOINT):
         expected = BOTH.reference.features[name].raw(rows[:, None]).mean(axis=0)
         np.testing.assert_allclose(part.sums[name].values.sum(0) / part.rows, expected, atol=2e-5)
-
-
-def test_joining_undoes_slicing():
-    again = join("A", [BOTH.of_runs([0]), BOTH.of_runs([1])])
-    assert again.rows == 8000
-    for name in (CHANNELS, JOINT):
-        np.testing.assert_allclose(again.modes(name).mean, BOTH.modes(name).mean)
-        np.testing.assert_allclose(again.modes(name).noise, BOTH.modes(name).noise)
 
 
 @given(st.integers(2, 200), st.integers(1, 40))

@@ -14,20 +14,20 @@ from samedyn.changes.regimes import burn_in, drifting, earlier_alike
 from samedyn.changes.result import Change, ChangePoints
 from samedyn.checks.finding import Finding
 from samedyn.comparison.compare import compare
-from samedyn.comparison.observation import Ruler
 from samedyn.embedding.delays import delays_for, usual_decay_times
 from samedyn.engine.rows import constant_values
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.errors import InputError
-from samedyn.inference.change import PLAUSIBLE_MISFIT, Step
-from samedyn.inference.memory import long_run_variance
-from samedyn.inference.search import SHORTEST_REGIME, Search
+from samedyn.features.observation import FeatureConfiguration
+from samedyn.noise.effective_size import long_run_variance
 from samedyn.progress import showing_progress
 from samedyn.recording import Recording
 from samedyn.recording.runs import as_runs
 from samedyn.recording.views import piece, row_number, time_of, with_channels
-from samedyn.summary.motifs import MOST_SHAPED
+from samedyn.segmentation.change import PLAUSIBLE_MISFIT, Step
+from samedyn.segmentation.search import SHORTEST_REGIME, Search
 from samedyn.summary.pairs import MOST_CHANNELS
+from samedyn.summary.patterns import MOST_SHAPED
 from samedyn.wording import changes as words
 from samedyn.wording.units import spans_days
 
@@ -97,7 +97,7 @@ def _searched(blank: ChangePoints, run: Recording, memory: Array) -> ChangePoint
     rng, rows = np.random.default_rng(blank.seed), len(run)
     longest = max(stop - start for start, stop in run.segments)
     delays = delays_for(memory, [run]) if blank.dynamics and longest >= LEAST_ROWS else False
-    [summary] = Ruler(delays).observe({"A": [run]}, True, rng).summaries
+    [summary] = FeatureConfiguration(delays).observe({"A": [run]}, True, rng).summaries
     tracks = list(tracks_of(run, summary, rng))
     steps = Search(tracks, rows, blank.min_rows, run.breaks, blank.alpha).steps()
 

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from samedyn.arguments import Array
-from samedyn.checks.peaks import tame
+from samedyn.checks.peaks import without_wild_values
 from samedyn.engine.blocks import Blocks, sweep
-from samedyn.inference.statistics import whitening
-from samedyn.inference.tracks import ROWS_OF_A_VARIANCE, Track, level_and_spread, log_mean
+from samedyn.nulls.statistics import whitening
 from samedyn.recording import Recording
 from samedyn.recording.views import piece
-from samedyn.summary.modes import MOST_MODES, cosines
+from samedyn.segmentation.tracks import ROWS_OF_A_VARIANCE, Track, level_and_spread, log_mean
+from samedyn.summary.coefficients import MOST_COEFFICIENTS, cosines
 from samedyn.summary.moments import LEVEL, MOTION, SPREAD
-from samedyn.summary.motifs import fit_motifs
 from samedyn.summary.pairs import MOST_CHANNELS, Pairs, correlation
+from samedyn.summary.patterns import fit_patterns
 from samedyn.summary.reference import CHANNELS, JOINT
 from samedyn.summary.summary import Summary
 
@@ -28,7 +28,7 @@ def tracks_of(run: Recording, summary: Summary, rng: np.random.Generator) -> Ite
     """Level and spread come first. The weights say how common each kind of change is."""
     reference, sums = summary.reference, summary.sums[CHANNELS]
     channels, delays = len(reference.channels), reference.embedding.delays
-    totals = tame([summary])[0].totals
+    totals = without_wild_values([summary])[0].totals
     moments = sums.values.reshape(len(sums), channels, -1)
     yield from level_and_spread(
         totals.holding(totals.values[..., None]),
@@ -50,9 +50,9 @@ def tracks_of(run: Recording, summary: Summary, rng: np.random.Generator) -> Ite
         bins = summary.sums[spectra.name]
         each = bins.holding(bins.values.reshape(len(bins), -1, 1))
         yield Track("spectrum", each, 3 / len(reference.spectra), spectra.window)
-    if motifs := fit_motifs(spread_out_rows(run), len(run), rng):
-        for own, counts in zip(motifs, sweep([run], motifs, [len(sums)]), strict=True):
-            yield Track("waveform", counts, 0.3 / len(motifs), own.window, directions=30)
+    if patterns := fit_patterns(spread_out_rows(run), len(run), rng):
+        for own, counts in zip(patterns, sweep([run], patterns, [len(sums)]), strict=True):
+            yield Track("waveform", counts, 0.3 / len(patterns), own.window, directions=30)
 
 
 def _centred(blocks: Blocks, delay: int) -> Blocks:
@@ -64,7 +64,9 @@ def _kernel_sums(summary: Summary) -> Blocks:
     """Of the narrow kernel, against its own faster noise: some directions hardly fluctuate."""
     sums, features = summary.sums[JOINT], summary.reference.features[JOINT]
     narrow = sums.holding(features.coordinates(sums.values)[0])
-    faster = cosines(narrow, min(MOST_MODES, sums.rows // _ROWS_PER_COSINE))[_SEARCHED_COSINES:]
+    faster = cosines(narrow, min(MOST_COEFFICIENTS, sums.rows // _ROWS_PER_COSINE))[
+        _SEARCHED_COSINES:
+    ]
     if len(faster) >= _LEAST_TO_WHITEN:
         narrow = narrow.holding(narrow.values @ whitening(faster, _RIDGE))
     return narrow.holding(narrow.values[:, None])

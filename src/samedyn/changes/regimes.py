@@ -7,14 +7,14 @@ from math import ceil
 import numpy as np
 
 from samedyn.arguments import Array
-from samedyn.checks.pace import LEAST_WORTH
+from samedyn.checks.mixing import LEAST_EFFECTIVE_SIZE
 from samedyn.checks.transients import SETTLED
-from samedyn.inference.change import Step, along
-from samedyn.inference.memory import long_run_variance
-from samedyn.inference.starts import settling, unsettled_parts
-from samedyn.inference.step_odds import step_gains
-from samedyn.inference.tracks import Track, in_parts
-from samedyn.summary.glance import Sample
+from samedyn.noise.effective_size import long_run_variance
+from samedyn.segmentation.change import Step, along
+from samedyn.segmentation.starts import settling, unsettled_parts
+from samedyn.segmentation.step_odds import step_gains
+from samedyn.segmentation.tracks import Track, in_parts
+from samedyn.summary.row_sample import RowSample
 
 _PARTS = 64
 _LEAST_ODDS = np.log(100)
@@ -22,7 +22,7 @@ _OTHER_SPREAD = np.log(2.5)  # in variance
 _MOST_REMEMBERED = 32
 
 
-def burn_in(levels: Track, sample: Sample, steps: Sequence[Step], rows: int) -> int | None:
+def burn_in(levels: Track, sample: RowSample, steps: Sequence[Step], rows: int) -> int | None:
     """The rows until a start that decays has settled. The search takes such a start for steps."""
     edges = [0, *(step.row for step in steps), rows]
     end = next(b for a, b in pairwise(edges) if b == rows or (b > 4 * a and b > rows / 8))
@@ -51,7 +51,9 @@ def drifting(levels: Track, spans: Sequence[tuple[int, int]]) -> Array:
         return np.zeros(levels.groups, bool)
     series = levels.means(in_parts(first, last - first, min(4 * _PARTS, last - first)))[..., 0]
     is_moving = np.ptp(series, axis=0) > 1e-9 * np.abs(series).max(axis=0)
-    return is_moving & (long_run_variance(series) * LEAST_WORTH > len(series) * series.var(axis=0))
+    return is_moving & (
+        long_run_variance(series) * LEAST_EFFECTIVE_SIZE > len(series) * series.var(axis=0)
+    )
 
 
 def earlier_alike(

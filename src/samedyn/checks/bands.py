@@ -8,7 +8,7 @@ import numpy as np
 from samedyn.arguments import Array
 from samedyn.checks.finding import Band, Consequence, Finding
 from samedyn.checks.harmonics import with_harmonics_joined
-from samedyn.inference.spans import PROMINENT, Span, find_spans
+from samedyn.effects.spans import PROMINENT, Span, find_spans
 from samedyn.summary.spectra import FAINTEST
 from samedyn.summary.summary import Summary
 
@@ -21,7 +21,9 @@ def find_bands(
 ) -> tuple[list[Band], list[Finding]]:
     """Strongest first, from the (channels, bins) of adjusted `pvalues` at each resolution."""
     reference = pair[0].reference
-    means = [np.array([side.modes(each.name).mean for side in pair]) for each in reference.spectra]
+    means = [
+        np.array([side.coefficients(each.name).mean for side in pair]) for each in reference.spectra
+    ]
     levels = [
         30 * np.log10(own.reshape(2, len(reference.channels), -1) + FAINTEST) for own in means
     ]
@@ -96,7 +98,7 @@ def _summit(pair: Sequence[Summary], channel: int, span: Span) -> float:
     """The middle of a span's peak, at the finest resolution, in the unit of the bands."""
     reference = pair[0].reference
     spectra = reference.spectra[-1]
-    means = pair[span.louder].modes(spectra.name).mean.reshape(len(reference.channels), -1)
+    means = pair[span.louder].coefficients(spectra.name).mean.reshape(len(reference.channels), -1)
     power, frequencies = means[channel] ** 3, spectra.frequencies
     top = np.argmax(power * (np.abs(frequencies - span.peak) < 2 / span.window))
     weights = power * (np.abs(frequencies - frequencies[top]) < 2.5 / span.window)

@@ -5,7 +5,7 @@ import numpy as np
 from samedyn.arguments import Array
 from samedyn.checks.peaks import Peaks, limit_of
 from samedyn.engine.extremes import SIGNS
-from samedyn.inference.extremes import PARTS, chance_of_reaching
+from samedyn.noise.extremes import PARTS, chance_of_reaching
 
 _LEAST_PARTS = 16
 _SERIES = 5
@@ -19,8 +19,11 @@ def beyond_baseline(normal: Peaks, new: Peaks) -> Array:
     is not plainly beyond the baseline counts for nothing, however unlikely it is.
     """
     rows = min(new.summary.rows / PARTS, normal.summary.rows / _LEAST_PARTS)
-    grain = normal.summary.sample.grain
-    (peaks, levels, quiet), seen = _by_part(normal, rows, grain), _by_part(new, rows, grain)
+    quantisation_step = normal.summary.sample.quantisation_step
+    (peaks, levels, quiet), seen = (
+        _by_part(normal, rows, quantisation_step),
+        _by_part(new, rows, quantisation_step),
+    )
     looks = _SERIES * max(1, len(seen[0]) / len(peaks))
     scale = normal.summary.sample.scale[:, None]
     limits = (
@@ -35,7 +38,7 @@ def beyond_baseline(normal: Peaks, new: Peaks) -> Array:
     return np.minimum(looks * np.hstack(chances).min(axis=1), 1)
 
 
-def _by_part(peaks: Peaks, rows: float, grain: Array) -> tuple[Array, Array, Array]:
+def _by_part(peaks: Peaks, rows: float, quantisation_step: Array) -> tuple[Array, Array, Array]:
     """Each is (parts, channels, directions). A coarse sensor may rest on one of its steps."""
     totals = peaks.totals
     count = int(np.clip(round(totals.rows / rows), 1, len(totals)))
@@ -43,4 +46,8 @@ def _by_part(peaks: Peaks, rows: float, grain: Array) -> tuple[Array, Array, Arr
     tops = np.maximum.reduceat(peaks.blocks, firsts)
     levels = totals.merged(firsts).means
     ranges = tops.sum(axis=2, keepdims=True)
-    return tops, levels[..., None] * SIGNS, -np.log(np.maximum(ranges, grain[:, None]) + 1e-100)
+    return (
+        tops,
+        levels[..., None] * SIGNS,
+        -np.log(np.maximum(ranges, quantisation_step[:, None]) + 1e-100),
+    )

@@ -6,8 +6,8 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.checks.finding import Consequence, Finding
+from samedyn.effects.aspects import Aspects
 from samedyn.embedding.scale import bounded
-from samedyn.inference.aspects import Aspects
 from samedyn.summary.moments import LEVEL, MOTION, SPREAD
 from samedyn.summary.summary import Summary
 

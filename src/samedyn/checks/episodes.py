@@ -10,7 +10,7 @@ from samedyn.checks.peaks import Peaks, limit_of
 from samedyn.checks.transients import transient
 from samedyn.embedding.scale import quantiles
 from samedyn.engine.extremes import SIGNS
-from samedyn.inference.extremes import PARTS
+from samedyn.noise.extremes import PARTS
 from samedyn.summary.summary import Summary
 
 _MOST_STRETCHES = 50

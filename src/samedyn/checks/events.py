@@ -12,10 +12,10 @@ from samedyn.checks.peaks import Peaks
 from samedyn.checks.transients import LEAST_SIZE, aligned, transient
 from samedyn.embedding.scale import robust_scale
 from samedyn.engine.blocks import Blocks
-from samedyn.inference.extremes import far_limit
-from samedyn.inference.search import SHORTEST_REGIME, Search
-from samedyn.inference.starts import unsettled_parts
-from samedyn.inference.tracks import level_and_spread, log_variance
+from samedyn.noise.extremes import far_limit
+from samedyn.segmentation.search import SHORTEST_REGIME, Search
+from samedyn.segmentation.starts import unsettled_parts
+from samedyn.segmentation.tracks import level_and_spread, log_variance
 from samedyn.summary.moments import LEVEL, SPREAD
 from samedyn.summary.reference import CHANNELS
 from samedyn.summary.summary import Summary

@@ -58,7 +58,7 @@ def other_motion(pair: Sequence[Summary], stretches: Sequence[Array]) -> Iterato
 
 def agreement_of_runs(summary: Summary) -> Iterator[Finding]:
     """Whether a group's runs differ by more than each varies in time."""
-    between, power = len(summary.runs) - 1, (summary.modes(CHANNELS).noise ** 2).sum(axis=2)
+    between, power = len(summary.runs) - 1, (summary.coefficients(CHANNELS).noise ** 2).sum(axis=2)
     if between and power.shape[1] > between + 3:
         ratios = power[:, :between].mean(axis=1) / (
             power[:, between:][:, :16].mean(axis=1) + 1e-100

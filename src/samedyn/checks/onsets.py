@@ -11,9 +11,9 @@ from samedyn.arguments import Array
 from samedyn.checks.bands import as_band, size_of
 from samedyn.checks.excursions import LONGEST, SHORTEST, densest
 from samedyn.checks.finding import Consequence, Finding, place
+from samedyn.effects.spans import Span
 from samedyn.engine.blocks import Blocks
-from samedyn.inference.extremes import far_limit
-from samedyn.inference.spans import Span
+from samedyn.noise.extremes import far_limit
 from samedyn.summary.spectra import FAINTEST
 from samedyn.summary.summary import Summary
 

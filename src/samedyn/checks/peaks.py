@@ -10,7 +10,7 @@ from samedyn.arguments import Array
 from samedyn.checks.finding import Finding, place
 from samedyn.engine.blocks import Blocks
 from samedyn.engine.extremes import PEAK, PEAK_OFFSET, RUNNER_UP, SIGNS
-from samedyn.inference.extremes import PARTS, far_limit
+from samedyn.noise.extremes import PARTS, far_limit
 from samedyn.summary.summary import Summary
 
 
@@ -51,7 +51,7 @@ def _centre(summary: Summary) -> Array:
 
 def limit_of(summary: Summary, parts: Array, looks: float) -> Array:
     """How far from a group's centre is out of kind with these peaks of its parts."""
-    margin = np.maximum(summary.sample.scale, 1.5 * summary.sample.grain)
+    margin = np.maximum(summary.sample.scale, 1.5 * summary.sample.quantisation_step)
     return far_limit(parts - _centre(summary), margin[:, None], looks)
 
 
@@ -59,23 +59,23 @@ def _in_parts(blocks: Array) -> Array:
     return np.maximum.reduceat(blocks, np.unique(np.arange(PARTS) * len(blocks) // PARTS))
 
 
-def tame(summaries: list[Summary]) -> list[Peaks]:
+def without_wild_values(summaries: list[Summary]) -> list[Peaks]:
     """A value is wild if it alone is far beyond some group, and no group goes there twice."""
-    rests, tops = [], []
+    remainders, tops = [], []
     for summary in summaries:
         peaks, runners_up = (summary.extremes.values[..., key] for key in (PEAK, RUNNER_UP))
         top = peaks.argmax(axis=0)[None]
         rest, second = peaks.copy("K"), np.take_along_axis(runners_up, top, axis=0)
         np.put_along_axis(rest, top, np.maximum(second, _centre(summary)), axis=0)
-        rests.append(rest)
+        remainders.append(rest)
         tops.append(top[0])
-    repeated = np.max([rest.max(axis=0) for rest in rests], axis=0)
+    repeated = np.max([rest.max(axis=0) for rest in remainders], axis=0)
     limits = [
         _centre(own) + limit_of(own, _in_parts(rest), len(repeated))
-        for own, rest in zip(summaries, rests, strict=True)
+        for own, rest in zip(summaries, remainders, strict=True)
     ]
     found = []
-    for summary, rest, top, own in zip(summaries, rests, tops, limits, strict=True):
+    for summary, rest, top, own in zip(summaries, remainders, tops, limits, strict=True):
         peaks = summary.extremes.values[..., PEAK]
         limit = np.min([np.where(rest.max(axis=0) < each, each, own) for each in limits], axis=0)
         is_wild = peaks.max(axis=0) > np.maximum(limit, repeated)

@@ -8,7 +8,7 @@ import numpy as np
 from samedyn.checks.finding import Consequence, Finding, place
 from samedyn.embedding.scale import robust_scale
 from samedyn.engine.blocks import Blocks
-from samedyn.inference.starts import settling
+from samedyn.segmentation.starts import settling
 from samedyn.summary.summary import Summary
 
 LEAST_SIZE = 0.7  # of a level, in deviations

@@ -38,7 +38,7 @@ def classify(
     Files of one subject, or else of one name, are never split between training and testing.
     """
     from samedyn.cli import terminal
-    from samedyn.comparison.preparation import reading_notes
+    from samedyn.features.preparation import reading_notes
     from samedyn.io.labelled import read_examples
     from samedyn.progress import counted
 

@@ -49,7 +49,7 @@ def distances(
 ) -> None:
     """Measure all distances, form clusters, find the odd one out."""
     from samedyn.cli import sides, terminal
-    from samedyn.comparison.preparation import reading_notes
+    from samedyn.features.preparation import reading_notes
     from samedyn.io.sources import files_of
     from samedyn.io.writing import require_writable, write_csv
     from samedyn.learn.structure import find_structure

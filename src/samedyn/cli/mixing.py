@@ -29,7 +29,7 @@ def mixing(
 ) -> None:
     """Estimate after how many rows a system has forgotten its state."""
     from samedyn.cli import terminal
-    from samedyn.comparison.preparation import reading_notes
+    from samedyn.features.preparation import reading_notes
     from samedyn.io.sources import files_of
     from samedyn.phrases import listing
 

@@ -9,9 +9,9 @@ from samedyn.checks.finding import Consequence, Finding
 from samedyn.comparison.by_rotation import by_rotation
 from samedyn.comparison.case import Case, Outcome
 from samedyn.comparison.options import MOST_RANKED
-from samedyn.inference.calibration import adjusted, extrapolated, pvalue_of
-from samedyn.inference.evidence import Evidence
-from samedyn.inference.rank import left_out_scores, rank_statistic
+from samedyn.nulls.calibration import adjusted, extrapolated, pvalue_of
+from samedyn.nulls.evidence import Evidence
+from samedyn.nulls.rank import left_out_scores, rank_statistic
 from samedyn.summary.reference import CHANNELS, JOINT
 from samedyn.wording import methods as words
 
@@ -19,7 +19,7 @@ from samedyn.wording import methods as words
 def by_rank(case: Case) -> Outcome:
     """The distance, and the bands of a difference that the rank has shown, are the rotation's."""
     outcome, (n, m) = by_rotation(case), (len(side.runs) for side in case.pair)
-    floor, worth = 1 / min(n + m, MOST_RANKED), (float(n), float(m))
+    floor, effective_size = 1 / min(n + m, MOST_RANKED), (float(n), float(m))
     if floor > case.options.alpha:
         text = words.too_few_to_rank(n + m - 1, case.options.alpha)
         return Outcome(
@@ -33,7 +33,12 @@ def by_rank(case: Case) -> Outcome:
     of_channels = np.maximum(adjusted(largest[0], largest.max(axis=1)), pvalue)
     notes = [Finding(kind="floor", text=words.floor_of_a_rank(n + m - 1))] * (floor > 1e-3)
     return Outcome(
-        [Evidence(pvalue, of_channels)], floor, outcome.distance, notes, worth, bins=outcome.bins
+        [Evidence(pvalue, of_channels)],
+        floor,
+        outcome.distance,
+        notes,
+        effective_size,
+        bins=outcome.bins,
     )
 
 

@@ -7,17 +7,17 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.checks.hints import agreement_of_runs
-from samedyn.checks.pace import drifts, slow_channels, too_short, whole_periods
+from samedyn.checks.mixing import drifts, slow_channels, too_short, whole_periods
 from samedyn.comparison.case import Case, Outcome
-from samedyn.comparison.cycles import channels_beyond_phase, pair_surprises
+from samedyn.comparison.cycles import channels_beyond_phase, pair_neg_log_p
 from samedyn.comparison.spectra import bin_pvalues, by_channel, rotated_spectra
-from samedyn.inference.bins import Bins
-from samedyn.inference.calibration import draw_count, extrapolated, strongest, surprise
-from samedyn.inference.distance import Distance, contrast_distance, with_remainder
-from samedyn.inference.evidence import Evidence
-from samedyn.inference.gap import gap_pvalues
-from samedyn.inference.rotation import Rotations
-from samedyn.inference.statistics import channel_surprises, kernel_surprises, slowest_level
+from samedyn.effects.distance import Distance, contrast_distance, with_remainder
+from samedyn.nulls.bins import Bins
+from samedyn.nulls.calibration import draw_count, extrapolated, neg_log_p, strongest
+from samedyn.nulls.evidence import Evidence
+from samedyn.nulls.gap import gap_pvalues
+from samedyn.nulls.rotation import Rotations
+from samedyn.nulls.statistics import channel_neg_log_ps, kernel_neg_log_p, slowest_level
 from samedyn.summary.reference import CHANNELS, JOINT
 
 _WEIGHT_OF_SLOW_CHANNELS = 0.5  # if all channels were slow
@@ -28,13 +28,13 @@ _WEIGHT_OF_A_WIDE_GAP = 0.05
 def by_rotation(case: Case) -> Outcome:
     if short := list(too_short(case.pair)):
         return Outcome(findings=short)
-    pace, alpha = case.seen.pace, case.options.alpha
+    mixing, alpha = case.seen.mixing, case.options.alpha
     rotations = Rotations(draw_count(alpha, len(case.names)), case.rng)
     outcome = rotation_evidence(case, rotations, whole_runs=False)
     findings = [
-        *slow_channels(case.pair, pace),
-        *drifts(case.contrast(CHANNELS), case.names, ~pace.is_slow),
-        *whole_periods(pace, case.names),
+        *slow_channels(case.pair, mixing),
+        *drifts(case.contrast(CHANNELS), case.names, ~mixing.is_slow),
+        *whole_periods(mixing, case.names),
         *(finding for side in case.pair for finding in agreement_of_runs(side)),
     ]
     return replace(outcome, distance=_distance(case, outcome.evidence), findings=findings)
@@ -44,7 +44,7 @@ def rotation_evidence(case: Case, rotations: Rotations, whole_runs: bool) -> Out
     """Between `whole_runs` a slow channel is noise like any other, and needs no test of its own."""
     spectra = rotated_spectra(case, rotations)
     evidence = [
-        _rotated(case, rotations, ~case.seen.pace.is_slow | whole_runs, spectra),
+        _rotated(case, rotations, ~case.seen.mixing.is_slow | whole_runs, spectra),
         *([] if case.has_own_kernel or whole_runs else _gaps(case)),
     ]
     floor = 1 / (draw_count(case.options.alpha) + 1)  # the same for any number of channels
@@ -56,17 +56,17 @@ def _rotated(case: Case, rotations: Rotations, tested: Array, spectra: Sequence[
     joint = case.seen.reference.joint
     each, families = np.zeros((len(tested), len(rotations))), []
     if joint.any():
-        pace = slowest_level(case.contrast(CHANNELS)[joint])
-        families.append(kernel_surprises(case.contrast(JOINT), pace, rotations))
+        mixing = slowest_level(case.contrast(CHANNELS)[joint])
+        families.append(kernel_neg_log_p(case.contrast(JOINT), mixing, rotations))
     if tested.any():
-        each[tested] = channel_surprises(channels_beyond_phase(case)[tested], rotations)
+        each[tested] = channel_neg_log_ps(channels_beyond_phase(case)[tested], rotations)
         if not case.has_own_kernel:
-            families.append(surprise(strongest(each[tested])))
+            families.append(neg_log_p(strongest(each[tested])))
     if products := case.seen.reference.products:
-        families.append(pair_surprises(case, products, rotations))
+        families.append(pair_neg_log_p(case, products, rotations))
     if spectra:
-        families.append(surprise(by_channel(spectra).max(axis=0)))
-        each = np.maximum(each, surprise(by_channel(spectra)))
+        families.append(neg_log_p(by_channel(spectra).max(axis=0)))
+        each = np.maximum(each, neg_log_p(by_channel(spectra)))
     channels = extrapolated(each[:, 0], each.max(axis=0))
     if not families:
         return Evidence(1.0, channels, weight=0)
@@ -75,7 +75,7 @@ def _rotated(case: Case, rotations: Rotations, tested: Array, spectra: Sequence[
 
 
 def _gaps(case: Case) -> list[Evidence]:
-    is_slow = case.seen.pace.is_slow
+    is_slow = case.seen.mixing.is_slow
     of_means, of_a_quarter = gap_pvalues(
         [side.sample for side in case.pair], [side.rows / len(side.runs) for side in case.pair]
     )

@@ -7,13 +7,13 @@ from samedyn.checks.finding import Consequence, Finding
 from samedyn.comparison.by_rotation import rotation_evidence
 from samedyn.comparison.case import Case, Outcome
 from samedyn.comparison.spectra import bin_pvalues, by_channel, permuted_spectra
-from samedyn.inference.calibration import adjusted, draw_count, pvalue_of, strongest, surprise
-from samedyn.inference.distance import estimate_distance, with_remainder
-from samedyn.inference.evidence import Evidence
-from samedyn.inference.permutation import Design
-from samedyn.inference.rotation import Rotations
-from samedyn.inference.statistics import CHANNEL_RIDGE, KERNEL_RIDGE, whitening
-from samedyn.summary.modes import contrasts, cosines
+from samedyn.effects.distance import estimate_distance, with_remainder
+from samedyn.nulls.calibration import adjusted, draw_count, neg_log_p, pvalue_of, strongest
+from samedyn.nulls.evidence import Evidence
+from samedyn.nulls.permutation import Design
+from samedyn.nulls.rotation import Rotations
+from samedyn.nulls.statistics import CHANNEL_RIDGE, KERNEL_RIDGE, whitening
+from samedyn.summary.coefficients import contrasts, cosines
 from samedyn.summary.reference import CHANNELS, JOINT
 from samedyn.summary.summary import Summary
 from samedyn.wording import methods as words
@@ -24,24 +24,24 @@ _RUNS_FOR_NOISE = 64
 
 def by_runs(case: Case) -> Outcome:
     alpha, (n, m) = case.options.alpha, (len(side.runs) for side in case.pair)
-    design, worth = Design(n, m, case.options.paired), (float(n), float(m))
+    design, effective_size = Design(n, m, case.options.paired), (float(n), float(m))
     if min(n, m) < 2 or design.smallest_pvalue > alpha:
         doubt = Finding(
             kind="few runs", consequence=Consequence.DOUBT, text=words.too_few_runs(design, alpha)
         )
-        return Outcome(findings=[doubt], worth=worth)
+        return Outcome(findings=[doubt], effective_size=effective_size)
 
     labels = design.labels(draw_count(alpha), case.rng)
     means, noises = _run_features(case, JOINT)
-    joint = surprise(design.studentised(np.vstack(_views(means, noises, KERNEL_RIDGE)), labels))
+    joint = neg_log_p(design.studentised(np.vstack(_views(means, noises, KERNEL_RIDGE)), labels))
     # Few runs allow few p-values, so channels are compared by their statistics instead.
     views = _views(*_run_features(case, CHANNELS), CHANNEL_RIDGE)[:2]
     channels = np.maximum(*(design.studentised(view, labels) for view in views))
-    families = [*joint] if case.has_own_kernel else [*joint, surprise(channels.max(axis=0))]
+    families = [*joint] if case.has_own_kernel else [*joint, neg_log_p(channels.max(axis=0))]
     of_channels = adjusted(channels[:, 0], channels.max(axis=0))
     if spectra := permuted_spectra(case, design, labels):
         bins = by_channel(spectra)
-        families.append(surprise(bins.max(axis=0)))
+        families.append(neg_log_p(bins.max(axis=0)))
         of_channels = np.minimum(of_channels, adjusted(bins[:, 0], bins.max(axis=0)))
     # With spectra a channel has two chances, so it must not be surer than the whole.
     pvalue = max(pvalue_of(strongest(families)), _guard(case, means[0], noises))
@@ -52,7 +52,7 @@ def by_runs(case: Case) -> Outcome:
         estimate_distance(*_difference(means[0], n), alpha, case.rng), case.pair, alpha
     )
     notes = [Finding(kind="floor", text=words.floor_of(design))] * (design.smallest_pvalue > 1e-3)
-    return Outcome([evidence], floor, distance, notes, worth, bins=bin_pvalues(spectra))
+    return Outcome([evidence], floor, distance, notes, effective_size, bins=bin_pvalues(spectra))
 
 
 def _guard(case: Case, means: Array, noises: list[Array]) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.checks.finding import Consequence, Finding
-from samedyn.checks.pace import LEAST_ROWS
+from samedyn.checks.mixing import LEAST_ROWS
 from samedyn.comparison.by_rotation import by_rotation
 from samedyn.comparison.case import Case, Outcome
 from samedyn.embedding import Embedding
@@ -17,10 +17,10 @@ from samedyn.engine.rows import take
 from samedyn.iid.bounds import kernel_bound, theorem_three
 from samedyn.iid.mmd import quadratic_estimate
 from samedyn.iid.mmd_test import mmd_test
-from samedyn.inference.calibration import draw_count
-from samedyn.inference.contrast import Contrast
-from samedyn.inference.evidence import Evidence, together
 from samedyn.mixing.mixing_time import describe_tone, mixing_time
+from samedyn.noise.contrast import Contrast
+from samedyn.nulls.calibration import draw_count
+from samedyn.nulls.evidence import Evidence, weighted_bonferroni
 from samedyn.recording import Recording
 from samedyn.summary.moments import LEVEL
 from samedyn.summary.reference import CHANNELS
@@ -67,13 +67,13 @@ def by_thinning(case: Case) -> Outcome:
         test = theorem_three(biased, len(x), len(y), kernel_bound(kernel), options.alpha)
     else:
         test = mmd_test(x, y, kernel=kernel, n_resamples=draws, alpha=options.alpha, rng=case.rng)
-    channels = together(rotation.evidence, rotation.floor, len(case.names)).channels
+    channels = weighted_bonferroni(rotation.evidence, rotation.floor, len(case.names)).channels
     return replace(
         rotation,
         evidence=[Evidence(test.pvalue, channels)],
         floor=0.0 if options.bound else 1 / (draws + 1),
         findings=[Finding(kind="thinned", text=words.thinned(lag, step, len(x), len(y)))],
-        worth=(float(len(x)), float(len(y))),
+        effective_size=(float(len(x)), float(len(y))),
         lag=lag,
     )
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.checks.finding import Finding
-from samedyn.comparison.observation import Observation
 from samedyn.comparison.options import Options
+from samedyn.effects.distance import Distance
 from samedyn.engine.workers import run_tasks
-from samedyn.inference.contrast import Contrast
-from samedyn.inference.distance import Distance
-from samedyn.inference.evidence import Evidence
+from samedyn.features.observation import Observation
+from samedyn.noise.contrast import Contrast
+from samedyn.nulls.evidence import Evidence
 from samedyn.recording import Recording
 from samedyn.summary.summary import Summary
 
@@ -46,7 +46,7 @@ class Case:
 
     def contrast(self, features: str) -> Contrast:
         if features not in self._contrasts:
-            tasks = [(side.modes, features) for side in self.pair]
+            tasks = [(side.coefficients, features) for side in self.pair]
             parts = list(run_tasks(call, tasks, "Noise", local=True))
             self._contrasts[features] = Contrast(parts, A_MINUS_B)
         return self._contrasts[features]
@@ -63,7 +63,7 @@ class Outcome:
     floor: float = 1.0
     distance: Distance | None = None
     findings: Sequence[Finding] = ()
-    worth: tuple[float, float] | None = None
+    effective_size: tuple[float, float] | None = None
     lag: int | None = None
     bins: Sequence[Array] = ()
 

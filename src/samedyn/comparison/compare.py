@@ -14,13 +14,13 @@ from samedyn.comparison.by_thinning import by_thinning
 from samedyn.comparison.case import Case, Method
 from samedyn.comparison.conclusion import conclude
 from samedyn.comparison.limits import find_limits
-from samedyn.comparison.observation import Ruler
 from samedyn.comparison.options import LEAST_RUNS, Options
-from samedyn.comparison.preparation import Preparation, without_idle_channels
 from samedyn.comparison.result import Comparison
 from samedyn.comparison.tolerance import Like, Shift
 from samedyn.embedding import Embedding
 from samedyn.engine.workers import single_threaded_blas
+from samedyn.features.observation import FeatureConfiguration
+from samedyn.features.preparation import without_idle_channels
 from samedyn.iid.significance import warn_if_blind
 from samedyn.kernels.algebraic import as_kernel
 from samedyn.progress import showing_progress
@@ -86,20 +86,25 @@ def analyse(x: Any, y: Any, options: Options) -> tuple[Comparison, Case]:
     seed = integer_seed(options.rng)
     kernel = None if options.kernel is None else as_kernel(options.kernel)
     has_tolerance = options.tolerance is not None
-    ruler = Ruler(options.dynamics, kernel, options.standardize, options.embedding, has_tolerance)
-    (a, b, *normal), notes = _prepared(x, y, options, ruler)
+    configuration = FeatureConfiguration(
+        options.dynamics, kernel, options.standardize, options.embedding, has_tolerance
+    )
+    (a, b, *normal), notes = _prepared(x, y, options, configuration)
     are_alike = max(map(len, [*a, *b])) <= _ALIKE_IN_LENGTH * min(map(len, [*a, *b]))
     method = options.method_for(len(a), len(b), are_alike)
     is_one_of_many = are_alike and min(len(a), len(b)) == 1 and len(a) + len(b) > LEAST_RUNS
     is_guarded = is_one_of_many and method == "rotation"
-    ruler = replace(ruler, by_rows=is_guarded or method == "rank")
+    configuration = replace(configuration, by_rows=is_guarded or method == "rank")
     if options.paired and method != "runs":
         notes.append("There are too few pairs to permute, so the rotation test was used.")
 
     with single_threaded_blas(), showing_progress():
         rng = np.random.default_rng(seed)
         case = Case(
-            [a, b], ruler.observe({"A": a, "B": b}, method in ("runs", "rank"), rng), options, rng
+            [a, b],
+            configuration.observe({"A": a, "B": b}, method in ("runs", "rank"), rng),
+            options,
+            rng,
         )
         if method != "thinning" or options.bound:  # otherwise mmd_test warns
             warn_if_blind(case.seen.reference.embedding.kernel)
@@ -109,18 +114,20 @@ def analyse(x: Any, y: Any, options: Options) -> tuple[Comparison, Case]:
         return conclude(case, method, outcome, limits, seed, notes), case
 
 
-def _prepared(x: Any, y: Any, options: Options, ruler: Ruler) -> tuple[list[Any], list[str]]:
+def _prepared(
+    x: Any, y: Any, options: Options, configuration: FeatureConfiguration
+) -> tuple[list[Any], list[str]]:
     """The runs of both sides, and of what is called normal, without idle channels."""
     given = options.embedding
     has_dynamics = len(given.delays) > 1 if given else options.dynamics is not False
-    preparation = Preparation.of(options, has_dynamics)
+    preparation = options.preparation(has_dynamics)
     groups = {"x": x, "y": y}
     if isinstance(options.tolerance, Like):
         groups["like"] = options.tolerance.recordings
     sides, notes = preparation.apply(groups, given.channels if given else None)
     if given:
         given.require_same_rate([run for side in sides for run in side])
-    if given or not ruler.allows_dropping_channels:
+    if given or not configuration.allows_dropping_channels:
         return sides, notes
     sides, idle = without_idle_channels(sides, judged=2)
     return sides, notes + idle

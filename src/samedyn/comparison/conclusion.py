@@ -9,15 +9,15 @@ from samedyn.checks.bands import find_bands
 from samedyn.checks.changes import changes_in, plain_changes, relation, sizes
 from samedyn.checks.finding import Consequence, Finding
 from samedyn.checks.hints import other_motion, same_rows, wrapped_angles
-from samedyn.checks.pace import worth_of
+from samedyn.checks.mixing import effective_size_of
 from samedyn.comparison.case import Case, Outcome
 from samedyn.comparison.departures import find_departures
 from samedyn.comparison.limits import Limits, measures
 from samedyn.comparison.result import Comparison
 from samedyn.comparison.verdict import decide
-from samedyn.inference.aspects import compare_aspects
-from samedyn.inference.evidence import Evidence, together
-from samedyn.inference.yardsticks import between_halves, equivalent_shift
+from samedyn.effects.aspects import compare_aspects
+from samedyn.effects.yardsticks import between_halves, equivalent_shift
+from samedyn.nulls.evidence import Evidence, weighted_bonferroni
 from samedyn.summary.summary import Summary
 from samedyn.wording.findings import worded
 from samedyn.wording.verdicts import Account, other_side
@@ -43,7 +43,7 @@ def conclude(
         if sources and not case.has_own_kernel:
             sources += [departures.repeated] * (reference.has_dynamics and method == "rotation")
             sources += [departures.from_baseline] * baseline
-        return together(sources, outcome.floor, len(case.names))
+        return weighted_bonferroni(sources, outcome.floor, len(case.names))
 
     def leaves_baseline(evidence: Evidence) -> bool:
         return (
@@ -86,7 +86,7 @@ def conclude(
         seed=seed,
         rows=(a.rows, b.rows),
         runs=(len(a.runs), len(b.runs)),
-        effective_samples=outcome.worth or (worth_of(a), worth_of(b)),
+        effective_samples=outcome.effective_size or (effective_size_of(a), effective_size_of(b)),
         distance=distance.value if distance else None,
         interval=distance.interval if distance else None,
         shift=equivalent_shift(reference.embedding, a.sample, distance.value) if distance else None,
@@ -139,7 +139,7 @@ def _proved(
     """The changes in the channels that differ, or else in a relation."""
     has_bands = {each.channel for each in found if each.band and each.pvalue}
     if evidence.pvalue <= case.options.alpha and not differs.any() and not has_bands:
-        among = case.seen.reference.joint | ~case.seen.pace.is_slow
+        among = case.seen.reference.joint | ~case.seen.mixing.is_slow
         return list(relation(case.pair, among, evidence.pvalue))
     return _changes(case, evidence, differs, has_bands)
 
@@ -159,12 +159,12 @@ def _by_weight(found: Sequence[Finding]) -> list[Finding]:
     return sorted(found, key=weight)
 
 
-def _is_explained(pace: Finding, found: Sequence[Finding]) -> bool:
+def _is_explained(mixing: Finding, found: Sequence[Finding]) -> bool:
     return any(
         each.rows is not None
         and each.consequence == Consequence.DOUBT
-        and each.channel == pace.channel
-        and pace.group in (None, each.group)
+        and each.channel == mixing.channel
+        and mixing.group in (None, each.group)
         for each in found
     )
 
@@ -176,8 +176,8 @@ def _changes(
     channels = order[differs[order]][:_MOST_DESCRIBED]
     if not channels.size:
         return []
-    aspects = compare_aspects(case.pair, channels, case.seen.pace.worth[:, channels])
-    is_slow = case.seen.pace.is_slow & ~case.seen.reference.joint
+    aspects = compare_aspects(case.pair, channels, case.seen.mixing.effective_size[:, channels])
+    is_slow = case.seen.mixing.is_slow & ~case.seen.reference.joint
     return [
         finding
         for index, c in enumerate(channels)

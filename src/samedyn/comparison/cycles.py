@@ -6,20 +6,20 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.comparison.case import Case
-from samedyn.inference.bins import rotate_bins
-from samedyn.inference.calibration import surprise
-from samedyn.inference.contrast import Contrast
-from samedyn.inference.rotation import Rotations
+from samedyn.noise.contrast import Contrast
+from samedyn.nulls.bins import rotate_bins
+from samedyn.nulls.calibration import neg_log_p
+from samedyn.nulls.rotation import Rotations
 from samedyn.summary.products import Products
 from samedyn.summary.reference import CHANNELS, PRODUCTS
 
 
 def channels_beyond_phase(case: Case) -> Contrast:
     contrast, moments = case.contrast(CHANNELS), case.seen.reference.moments
-    if not case.seen.pace.coarse_cycles:
+    if not case.seen.mixing.coarse_cycles:
         return contrast
     allowance = np.zeros_like(contrast.effect)
-    for channel, cycles in case.seen.pace.coarse_cycles.items():
+    for channel, cycles in case.seen.mixing.coarse_cycles.items():
         allowance[channel] = np.max(
             [c.allowance(moments.of_channel(channel)) for c in cycles], axis=0
         )
@@ -28,9 +28,9 @@ def channels_beyond_phase(case: Case) -> Contrast:
     return replace(contrast, parts=[x, y])
 
 
-def pair_surprises(case: Case, products: Products, rotations: Rotations) -> Array:
+def pair_neg_log_p(case: Case, products: Products, rotations: Rotations) -> Array:
     """Of the pair whose relation differs most."""
-    cycles = case.seen.pace.cycles
+    cycles = case.seen.mixing.cycles
     allowance = [
         np.max(
             [
@@ -42,4 +42,4 @@ def pair_surprises(case: Case, products: Products, rotations: Rotations) -> Arra
         for index, (a, b) in enumerate(products.pairs.tolist())
     ]
     bins = rotate_bins(case.contrast(PRODUCTS), np.array(allowance), rotations)
-    return surprise(bins.largest.max(axis=0))
+    return neg_log_p(bins.largest.max(axis=0))

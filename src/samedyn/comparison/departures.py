@@ -12,13 +12,13 @@ from samedyn.checks.episodes import episodes
 from samedyn.checks.events import events
 from samedyn.checks.excursions import excursions
 from samedyn.checks.finding import Consequence, Finding
+from samedyn.checks.flatlines import faint_runs, freezes
+from samedyn.checks.mixing import LEAST_EFFECTIVE_SIZE, LEAST_ROWS
 from samedyn.checks.onsets import onsets
-from samedyn.checks.pace import LEAST_ROWS, LEAST_WORTH
-from samedyn.checks.peaks import tame, wild_values
-from samedyn.checks.rests import faint_runs, freezes
+from samedyn.checks.peaks import wild_values, without_wild_values
 from samedyn.comparison.case import Case
-from samedyn.inference.evidence import Evidence
-from samedyn.inference.extremes import chance_of_episodes
+from samedyn.noise.extremes import chance_of_episodes
+from samedyn.nulls.evidence import Evidence
 
 _SEVERAL = 4
 # Four episodes against none have a chance of 0.04, so they need nearly all of alpha. The main
@@ -39,7 +39,7 @@ class Departures:
 
 def find_departures(case: Case, whole_runs: bool) -> Departures:
     a, b = case.pair
-    peaks = tame([a, b])
+    peaks = without_wild_values([a, b])
     far = [*episodes(*peaks), *episodes(*peaks[::-1])] if min(a.rows, b.rows) >= LEAST_ROWS else []
     found = [*freezes(case.pair), *faint_runs(a, [b]), *faint_runs(b, [a]), *events(peaks), *far]
     found = _one_for_each_channel(found)
@@ -47,9 +47,15 @@ def find_departures(case: Case, whole_runs: bool) -> Departures:
     def untold(but: str = "") -> Array:
         return ~np.isin(case.names, [each.channel or "" for each in found if each.kind != but])
 
-    for (own, other), worth in zip((peaks[::-1], peaks), case.seen.pace.worth, strict=True):
-        found += excursions(own, other, untold() & (worth >= LEAST_WORTH))
-        found += onsets(own.summary, other.summary, untold("spread step") & (worth >= LEAST_WORTH))
+    for (own, other), effective_size in zip(
+        (peaks[::-1], peaks), case.seen.mixing.effective_size, strict=True
+    ):
+        found += excursions(own, other, untold() & (effective_size >= LEAST_EFFECTIVE_SIZE))
+        found += onsets(
+            own.summary,
+            other.summary,
+            untold("spread step") & (effective_size >= LEAST_EFFECTIVE_SIZE),
+        )
     if whole_runs:  # a start that all runs of both sides share is part of what is permuted
         shared = Counter(each.channel for each in found if each.run is None)
         found = [
@@ -83,7 +89,9 @@ def _from_baseline(case: Case, chances: Array, found: Sequence[Finding]) -> Evid
     for each in found:
         if each.kind in ("freeze", "faint", "onset") and each.group == case.pair[1].name:
             chances[case.names.index(each.channel)] = 0
-    is_shown = (case.seen.pace.worth[0] >= LEAST_WORTH) & (case.pair[0].rows >= LEAST_ROWS)
+    is_shown = (case.seen.mixing.effective_size[0] >= LEAST_EFFECTIVE_SIZE) & (
+        case.pair[0].rows >= LEAST_ROWS
+    )
     return Evidence.of_channels(
         chances, is_shown, _WEIGHT_OF_A_BASELINE * bool((chances[is_shown] < 1).any())
     )

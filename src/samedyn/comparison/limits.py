@@ -7,18 +7,18 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from samedyn.arguments import Array
-from samedyn.checks.pace import find_pace
+from samedyn.checks.mixing import diagnose_mixing
 from samedyn.comparison.case import A_MINUS_B, Case
 from samedyn.comparison.tolerance import Like, Shift
+from samedyn.effects.aspects import Aspects, compare_aspects
+from samedyn.effects.distance import Distance, contrast_distance, with_remainder
+from samedyn.effects.yardsticks import shift_distances
 from samedyn.errors import InputError
-from samedyn.inference.aspects import Aspects, compare_aspects
-from samedyn.inference.contrast import Contrast
-from samedyn.inference.distance import Distance, contrast_distance, with_remainder
-from samedyn.inference.yardsticks import shift_distances
+from samedyn.noise.contrast import Contrast
 from samedyn.recording import Recording
 from samedyn.recording.views import piece
-from samedyn.summary.glance import Sample
 from samedyn.summary.reference import CHANNELS
+from samedyn.summary.row_sample import RowSample
 from samedyn.summary.summary import Summary, summarise
 from samedyn.wording.verdicts import Measure
 
@@ -65,7 +65,7 @@ def measures(
     if limits.channels is None or case.has_own_kernel:
         return found
     alpha, count = case.options.alpha, len(case.names)
-    aspects = _aspects(case.pair, case.seen.pace.worth)
+    aspects = _aspects(case.pair, case.seen.mixing.effective_size)
     sizes = np.hypot(*aspects.sizes.T)
     # Any one channel can make them different, but it takes all to make them equivalent.
     low, high = aspects.size_bound(alpha / 2 / count, -1) * differs, aspects.size_bound(alpha, 1)
@@ -77,8 +77,8 @@ def measures(
     ]
 
 
-def _aspects(pair: Sequence[Summary], worth: Array) -> Aspects:
-    return compare_aspects(pair, np.arange(worth.shape[1]), worth)
+def _aspects(pair: Sequence[Summary], effective_size: Array) -> Aspects:
+    return compare_aspects(pair, np.arange(effective_size.shape[1]), effective_size)
 
 
 def _of_a_shift(case: Case, deviations: float) -> Limits:
@@ -93,7 +93,7 @@ def _of_a_shift(case: Case, deviations: float) -> Limits:
 def _learnt(case: Case, normal: Sequence[Recording]) -> Limits:
     """The largest differences between two normal recordings that their data cannot rule out."""
     reference, alpha, runs = case.seen.reference, case.options.alpha, _normal_runs(case, normal)
-    worth = find_pace([run.sample for run in runs], []).worth
+    effective_size = diagnose_mixing([run.sample for run in runs], []).effective_size
 
     def farthest(means: Array) -> list[tuple[int, int]]:
         pairs = combinations(range(len(runs)), 2)
@@ -102,16 +102,16 @@ def _learnt(case: Case, normal: Sequence[Recording]) -> Limits:
         ]
 
     def largest_distance(*pair: Summary) -> float:
-        contrast = Contrast([run.modes(reference.for_distance) for run in pair], A_MINUS_B)
+        contrast = Contrast([run.coefficients(reference.for_distance) for run in pair], A_MINUS_B)
         return with_remainder(contrast_distance(contrast, alpha, case.rng), pair, alpha).interval[1]
 
-    pairs = farthest(np.array([run.modes(reference.for_distance).mean[0] for run in runs]))
+    pairs = farthest(np.array([run.coefficients(reference.for_distance).mean[0] for run in runs]))
     distance = max(largest_distance(runs[a], runs[b]) for a, b in pairs)
     # For each channel, the runs with its lowest and highest level, and spread.
-    moments = np.array([run.modes(CHANNELS).mean[:, :2].ravel() for run in runs])
+    moments = np.array([run.coefficients(CHANNELS).mean[:, :2].ravel() for run in runs])
     pairs += zip(moments.argmin(axis=0).tolist(), moments.argmax(axis=0).tolist(), strict=True)
     bounds = [
-        _aspects([runs[a], runs[b]], worth[[a, b]]).size_bound(alpha, 1)
+        _aspects([runs[a], runs[b]], effective_size[[a, b]]).size_bound(alpha, 1)
         for a, b in {tuple(sorted(pair)) for pair in pairs}
     ]
     own = np.max(bounds, axis=0)
@@ -136,7 +136,7 @@ def _normal_runs(case: Case, normal: Sequence[Recording]) -> list[Summary]:
     delays = reference.embedding.delays
     if min(max(b - a for a, b in run.segments) for run in normal) < _LEAST_ROWS + max(delays):
         raise InputError("The normal recordings are too short to learn a tolerance from.")
-    samples = [Sample.draw([run], delays, case.rng) for run in normal]
+    samples = [RowSample.draw([run], delays, case.rng) for run in normal]
     runs = summarise(reference, {str(at): [run] for at, run in enumerate(normal)}, samples)
     own = (a.of_runs([run]) for run in range(min(len(a.runs), _MOST_RUNS_OF_A)))
     return runs + [run for run in own if len(run.sample) >= _LEAST_ROWS]

@@ -1,14 +1,15 @@
 """The options of a comparison, and which of them go together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from samedyn.arguments import Seed, level, one_of, positive, whole_number
 from samedyn.comparison.tolerance import Like, Shift
 from samedyn.embedding import Embedding
 from samedyn.errors import InputError
-from samedyn.inference.calibration import SMALLEST_ALPHA
-from samedyn.inference.permutation import Design
+from samedyn.features.preparation import Preparation
+from samedyn.nulls.calibration import SMALLEST_ALPHA
+from samedyn.nulls.permutation import Design
 
 METHODS = ("auto", "rotation", "thinning", "runs", "rank")
 LEAST_RUNS = 4
@@ -65,6 +66,10 @@ class Options:
     @property
     def thins(self) -> bool:
         return self.method == "thinning" or self.lag is not None or self.bound
+
+    def preparation(self, dynamics: bool) -> Preparation:
+        shared = (each.name for each in fields(Preparation) if each.name != "dynamics")
+        return Preparation(**{name: getattr(self, name) for name in shared}, dynamics=dynamics)
 
     def method_for(self, runs_x: int, runs_y: int, are_alike_in_length: bool = False) -> str:
         can_rank = min(runs_x, runs_y) == 1 and are_alike_in_length

@@ -6,10 +6,10 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.comparison.case import Case
-from samedyn.inference.bins import Bins, rotate_bins
-from samedyn.inference.calibration import adjusted
-from samedyn.inference.permutation import Design
-from samedyn.inference.rotation import Rotations
+from samedyn.nulls.bins import Bins, rotate_bins
+from samedyn.nulls.calibration import adjusted
+from samedyn.nulls.permutation import Design
+from samedyn.nulls.rotation import Rotations
 from samedyn.summary.spectra import FAINTEST, Spectra
 
 _MOST_VALUES = 2**21
@@ -27,7 +27,7 @@ def _allowance(case: Case, spectra: Spectra) -> Array:
     means = np.max([part.mean for part in case.contrast(spectra.name).parts], axis=0)
     means = means.reshape(len(case.names), -1)
     allowance = np.full(means.shape, FAINTEST)
-    for channel, cycles in case.seen.pace.cycles.items():
+    for channel, cycles in case.seen.mixing.cycles.items():
         for cycle in (each for each in cycles if len(each.values) >= spectra.window):
             leakage = np.ptp([spectra.mean_of(channel, each) for each in cycle.shifted()], axis=0)
             # A line of that amplitude, as these spectra would show it, may fold onto any other.
@@ -36,7 +36,7 @@ def _allowance(case: Case, spectra: Spectra) -> Array:
             turns = spectra.frequencies * cycle.period
             is_a_harmonic = np.abs(turns - np.round(turns)) < 3 * cycle.period / spectra.window
             # How much a sensor flickers between two steps depends on the phases that it meets.
-            flicker = np.cbrt((cycle.grain / spectra.scale[channel]) ** 2 / 8)
+            flicker = np.cbrt((cycle.quantisation_step / spectra.scale[channel]) ** 2 / 8)
             allowance[channel] = np.maximum(
                 allowance[channel], leakage + flicker + aliasing * is_a_harmonic
             )

@@ -9,6 +9,7 @@ from samedyn.embedding.scale import bounded, robust_scale
 from samedyn.engine.rows import STRETCH_ROWS, stretch
 from samedyn.errors import InputError
 from samedyn.recording import Recording
+from samedyn.series import autocovariance
 
 _MOST_DELAYS = 32
 _SHORTEST_PIECE = 60
@@ -18,8 +19,7 @@ def autocorrelation(rows: Array) -> Array:
     """Of each channel at lags up to half the rows; zero for a constant channel."""
     centre, scale = robust_scale(rows)
     z = bounded((rows - centre) / scale)
-    spectrum = np.fft.rfft(z - z.mean(axis=0), 2 * len(z), axis=0)
-    covariance = np.fft.irfft(np.abs(spectrum) ** 2, axis=0)[: len(z) // 2 + 1]
+    covariance = autocovariance(z - z.mean(axis=0))[: len(z) // 2 + 1]
     return covariance / np.maximum(covariance[0], 1e-300)
 
 

@@ -33,7 +33,7 @@ def quantiles(rows: Array, levels: Sequence[float]) -> Array:
     return low + ((high - low).T * share).T
 
 
-def tamed(rows: Array) -> Array:
+def winsorised(rows: Array) -> Array:
     """With each column's most extreme half percent, or one value, at either end drawn in."""
     share = min(0.25, max(0.005, 1 / max(1, len(rows) - 1)))
     return np.clip(rows, *quantiles(rows, [share, 1 - share]))

@@ -8,22 +8,22 @@ import numpy as np
 
 from samedyn.arguments import Seed, integer_seed, whole_number
 from samedyn.checks.finding import Consequence, Finding
-from samedyn.checks.pace import LEAST_ROWS
+from samedyn.checks.mixing import LEAST_ROWS
 from samedyn.comparison.compare import analyse
 from samedyn.comparison.conclusion import differences, suggested_burn_in
-from samedyn.comparison.observation import Ruler
 from samedyn.comparison.options import Options
-from samedyn.comparison.preparation import Preparation, without_idle_channels
 from samedyn.comparison.result import Verdict
 from samedyn.comparison.verdict import decide
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.errors import InputError
+from samedyn.features.observation import FeatureConfiguration
+from samedyn.features.preparation import without_idle_channels
 from samedyn.groups.doubts import Doubts, find_doubts
-from samedyn.groups.field import Field, Trial
+from samedyn.groups.panel import Panel, Trial
 from samedyn.groups.result import Difference, GroupComparison
 from samedyn.groups.sorting import MOST_PAIRS, Sorting, differing_pairs, sort
-from samedyn.inference.calibration import draw_count
-from samedyn.inference.evidence import Evidence
+from samedyn.nulls.calibration import draw_count
+from samedyn.nulls.evidence import Evidence
 from samedyn.progress import showing_progress
 from samedyn.recording import Recording
 from samedyn.recording.runs import as_runs
@@ -84,21 +84,21 @@ def analyse_groups(groups: Any, options: Options) -> tuple[GroupComparison, Grou
         return blank, kept
     if len(kept) == 2:
         return _of_two(blank, kept, options)
-    sides, notes = Preparation.of(options, options.dynamics is not False).apply(kept)
+    sides, notes = options.preparation(options.dynamics is not False).apply(kept)
     sides, idle = without_idle_channels(sides)
     kept, fewest = dict(zip(kept, sides, strict=True)), min(map(len, sides))
     whole_runs = all(options.method_for(fewest, len(side)) == "runs" for side in sides)
     with single_threaded_blas(), showing_progress():
         rng = np.random.default_rng(seed)
-        field = Field(
-            Ruler(options.dynamics, with_relations=True).observe(
+        panel = Panel(
+            FeatureConfiguration(options.dynamics, with_relations=True).observe(
                 dict(zip(map(words.group, kept), sides, strict=True)), whole_runs, rng
             ),
             options,
             rng,
             whole_runs,
         )
-        return _concluded(replace(blank, notes=(*blank.notes, *notes, *idle)), field), kept
+        return _concluded(replace(blank, notes=(*blank.notes, *notes, *idle)), panel), kept
 
 
 def _named(groups: Any) -> Groups:
@@ -154,19 +154,19 @@ def _of_two(
     ), dict(zip(groups, case.sides, strict=True))
 
 
-def _concluded(blank: GroupComparison, field: Field) -> GroupComparison:
-    doubts, names = find_doubts(field), blank.names
-    sorting, findings = sort(field, doubts.unsteady), doubts.findings
+def _concluded(blank: GroupComparison, panel: Panel) -> GroupComparison:
+    doubts, names = find_doubts(panel), blank.names
+    sorting, findings = sort(panel, doubts.unsteady), doubts.findings
     is_rejected, pvalue = sorting.pvalue <= blank.alpha, _floored(sorting.pvalue, blank.alpha)
     if is_rejected:  # the differences say it
         findings = [each for each in findings if each.rows or each.before is None]
     camps = [[names[at] for at in camp] for camp in sorting.camps] * (
         is_rejected and not sorting.odd
     )
-    apart = _apart(field, sorting, names, doubts)
-    pairs = sorted(differing_pairs(field, sorting.camps), key=lambda each: each[0])
+    apart = _apart(panel, sorting, names, doubts)
+    pairs = sorted(differing_pairs(panel, sorting.camps), key=lambda each: each[0])
     across = (len(names) ** 2 - sum(len(camp) ** 2 for camp in sorting.camps)) // 2
-    burn_in = suggested_burn_in(field.seen.summaries, findings, field.options.burn_in)
+    burn_in = suggested_burn_in(panel.seen.summaries, findings, panel.options.burn_in)
     verdict = decide(is_rejected, findings)
     told = [finding for each in apart for finding in each.findings[:1]]
     untold = [each for each in findings if each not in told]
@@ -181,7 +181,7 @@ def _concluded(blank: GroupComparison, field: Field) -> GroupComparison:
         camps=tuple(map(tuple, camps)),
         differences=tuple(apart),
         pairs=tuple(_described(trial, own, names, True) for own, trial in pairs),
-        distances=tuple(map(tuple, field.distances().tolist())),
+        distances=tuple(map(tuple, panel.distances().tolist())),
         findings=tuple(findings),
         notes=(*blank.notes, *account.notes, *words.untested_pairs(across, MOST_PAIRS)),
         suggested_burn_in=burn_in,
@@ -194,14 +194,14 @@ def _floored(pvalue: float, alpha: float) -> float:
 
 
 def _apart(
-    field: Field, sorting: Sorting, names: Sequence[str], doubts: Doubts
+    panel: Panel, sorting: Sorting, names: Sequence[str], doubts: Doubts
 ) -> list[Difference]:
     """Each odd group against the majority, or the second camp against the first."""
     main = [at for at in sorting.camps[0] if at not in doubts.unsteady] or sorting.camps[0]
     sides = [[at] for at in sorting.odd[:_MOST_DESCRIBED]]
     found = []
     for side in sides or sorting.camps[1:] * (len(sorting.camps) == 2):
-        trial = field.test(main, side, field.options.alpha / len(names))
+        trial = panel.test(main, side, panel.options.alpha / len(names))
         pvalue = min(trial.evidence.pvalue, doubts.unsteady.get(side[0], 1)) * len(names)
         own = _described(trial, min(pvalue, 1), names, False)
         # Where a group left the others at some time, that says more than its average does.

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from samedyn.groups.field import Field, Trial
+from samedyn.groups.panel import Panel, Trial
 from samedyn.progress import counted
 
 MOST_PAIRS = 66
@@ -28,37 +28,37 @@ class Sorting:
         return sorted(outside) if len(main) > len(outside) and not is_a_camp else []
 
 
-def sort(field: Field, unsteady: Mapping[int, float]) -> Sorting:
+def sort(panel: Panel, unsteady: Mapping[int, float]) -> Sorting:
     """The `unsteady` groups would spoil any pool, so each is only held against the largest camp.
     Each comes with the p-value of its having left the bounds of the others."""
-    count, alpha = len(field.seen.summaries), field.options.alpha
+    count, alpha = len(panel.seen.summaries), panel.options.alpha
     steady = [member for member in range(count) if member not in unsteady]
-    pvalue, remotest = _dissent(field, steady, alpha * len(steady) / count)
-    pvalue, camps = pvalue * count / len(steady), _camps(field, steady, remotest)
+    pvalue, remotest = _one_against_rest(panel, steady, alpha * len(steady) / count)
+    pvalue, camps = pvalue * count / len(steady), _camps(panel, steady, remotest)
     main = list(camps[0])
     for member, beyond in unsteady.items():
-        own = 2 * count * min(beyond, field.test(main, [member], alpha / count).evidence.pvalue)
+        own = 2 * count * min(beyond, panel.test(main, [member], alpha / count).evidence.pvalue)
         camps[0] += [member] * (own > alpha)
         camps += [[member]] * (own <= alpha)
         pvalue = min(pvalue, own)
     return Sorting(min(pvalue, 1), _largest_first(camps))
 
 
-def _camps(field: Field, every: list[int], remotest: int | None) -> list[list[int]]:
+def _camps(panel: Panel, every: list[int], remotest: int | None) -> list[list[int]]:
     camps: list[list[int]] = []
-    left, later = list(every), field.options.alpha / _MOST_CAMPS  # each could split by chance
+    left, later = list(every), panel.options.alpha / _MOST_CAMPS  # each could split by chance
     while left and len(camps) < _MOST_CAMPS:
         members, left = left, []
-        remotest = _dissent(field, members, later)[1] if camps else remotest
+        remotest = _one_against_rest(panel, members, later)[1] if camps else remotest
         while remotest is not None:
             members.remove(remotest)
             left.append(remotest)
-            remotest = _dissent(field, members, later)[1]
+            remotest = _one_against_rest(panel, members, later)[1]
         camps.append(members)
     # Between two equal camps every group is remote, and they may have been taken from both.
-    if len(every) - len(camps[0]) > 1 and min(map(len, halves := field.halves(every))) > 1:
+    if len(every) - len(camps[0]) > 1 and min(map(len, halves := panel.halves(every))) > 1:
         is_new = _largest_first(halves) != _largest_first(camps)
-        if is_new and all(_dissent(field, half, later)[1] is None for half in halves):
+        if is_new and all(_one_against_rest(panel, half, later)[1] is None for half in halves):
             return _largest_first(halves)
     return _largest_first(camps + [[each] for each in left])
 
@@ -67,28 +67,30 @@ def _largest_first(camps: list[list[int]]) -> list[list[int]]:
     return sorted(map(sorted, camps), key=lambda camp: (-len(camp), camp))
 
 
-def _dissent(field: Field, members: Sequence[int], alpha: float) -> tuple[float, int | None]:
+def _one_against_rest(
+    panel: Panel, members: Sequence[int], alpha: float
+) -> tuple[float, int | None]:
     """The p-value of their agreement and, where that is rejected, the group that is least like
     the others. Each is tested against the others, at its share of alpha."""
     if len(members) < 2:
         return 1.0, None
-    tried = field.by_remoteness(members)[: None if len(members) > 2 else 1]
+    tried = panel.by_remoteness(members)[: None if len(members) > 2 else 1]
     best = (1.0, tried[0])
     for member in counted(tried, "Testing"):
-        trial = field.test([m for m in members if m != member], [member], alpha / len(tried))
+        trial = panel.test([m for m in members if m != member], [member], alpha / len(tried))
         best = min(best, (len(tried) * trial.evidence.pvalue, member))
         if best[0] < _BEYOND_DOUBT * alpha:
             break
     return best[0], best[1] if best[0] <= alpha else None
 
 
-def differing_pairs(field: Field, camps: Sequence[Sequence[int]]) -> Iterator[tuple[float, Trial]]:
+def differing_pairs(panel: Panel, camps: Sequence[Sequence[int]]) -> Iterator[tuple[float, Trial]]:
     """With adjusted p-values. Of very many pairs, the furthest apart are tested."""
-    count = len(field.seen.summaries)
+    count = len(panel.seen.summaries)
     camp_of = {member: at for at, camp in enumerate(camps) for member in camp}
     across = [(a, b) for a, b in combinations(range(count), 2) if camp_of[a] != camp_of[b]]
-    pairs, alpha = count * (count - 1) // 2, field.options.alpha
-    for first, second in counted(field.by_separation(across)[:MOST_PAIRS], "Testing pairs"):
-        trial = field.test([first], [second], alpha / pairs)
+    pairs, alpha = count * (count - 1) // 2, panel.options.alpha
+    for first, second in counted(panel.by_separation(across)[:MOST_PAIRS], "Testing pairs"):
+        trial = panel.test([first], [second], alpha / pairs)
         if (pvalue := pairs * trial.evidence.pvalue) <= alpha:
             yield pvalue, trial

@@ -10,8 +10,8 @@ from samedyn.embedding.scale import robust_scale
 from samedyn.engine.blocks import sweep
 from samedyn.engine.rows import draw_rows
 from samedyn.recording import Recording
-from samedyn.summary.glance import SAMPLE_ROWS
 from samedyn.summary.moments import LEVEL, SPREAD, ChannelMoments
+from samedyn.summary.row_sample import SAMPLE_ROWS
 from samedyn.summary.spectra import FAINTEST, Spectra
 
 _WINDOWS = (16, 128)

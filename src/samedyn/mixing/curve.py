@@ -13,6 +13,7 @@ from samedyn.engine.rows import draw_rows, take
 from samedyn.iid.curves import Gamma
 from samedyn.kernels import Gaussian, Kernel, TensorProduct
 from samedyn.recording import Recording
+from samedyn.series import autocovariance
 
 _LANDMARKS = 48
 _DIRECTIONS = 16
@@ -113,6 +114,6 @@ def _independent_null(covariance: Array, count: int) -> Gamma:
 
 def _bartlett_factor(features: Array) -> float:
     """How much serial dependence inflates the noise of a covariance: the sum of rho(h)^2."""
-    spectrum = np.fft.rfft(features - features.mean(axis=0, dtype=float), 2 * len(features), axis=0)
-    covariance = np.fft.irfft((np.abs(spectrum) ** 2).sum(axis=1))[: len(features) // 8 + 1]
+    centred = features - features.mean(axis=0, dtype=float)
+    covariance = autocovariance(centred).sum(axis=1)[: len(features) // 8 + 1]
     return float(1 + 2 * ((covariance[1:] / max(covariance[0], 1e-150)) ** 2).sum())

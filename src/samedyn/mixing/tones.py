@@ -6,7 +6,7 @@ from math import gcd
 import numpy as np
 
 from samedyn.arguments import Array
-from samedyn.embedding.scale import tamed
+from samedyn.embedding.scale import winsorised
 
 _NEIGHBOURS = 10
 _LINE_OVER_NEIGHBOURS = 150
@@ -46,7 +46,7 @@ def find_lines(rows: Array, over_neighbours: float = _LINE_OVER_NEIGHBOURS) -> l
     """For each channel that has any."""
     if len(rows) < 8 * _NEIGHBOURS:
         return []
-    values = tamed(rows)
+    values = winsorised(rows)
     values = (values - values.mean(axis=0)).T / (np.ptp(values, axis=0)[:, None] + 1e-150)
     amplitude = np.abs(np.fft.rfft(values * np.hanning(len(rows) + 1)[:-1]))
     padded = np.pad(amplitude, ((0, 0), (_NEIGHBOURS, _NEIGHBOURS)), mode="reflect")

@@ -71,7 +71,7 @@ class Fitting:
         limits = fit_limits(shown, shares / self.references, wander)
         if not isinstance(source, Moments):
             return Gauge(usual, for_powers(limits))
-        rules = np.array(lengths), _rests(values), _drifts(source.units, self.references)
+        rules = np.array(lengths), _flatlines(values), _drifts(source.units, self.references)
         return Gauge(usual, with_rules(limits, source.layout, *rules))
 
 
@@ -91,7 +91,7 @@ def _excess(values: Array, source: Source) -> Array:
     return np.append(excess, excess.mean())[source.layout.channels]
 
 
-def _rests(values: Array) -> Array:
+def _flatlines(values: Array) -> Array:
     """The rows from which on a channel that stands still is frozen."""
     moved = (np.flatnonzero(np.r_[True, own[1:] != own[:-1], True]) for own in values.T)
     longest = np.array([np.diff(own).max() for own in moved])

@@ -9,7 +9,7 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.changes.change_points import change_points
-from samedyn.checks.pace import LEAST_WORTH, Pace, find_pace
+from samedyn.checks.mixing import LEAST_EFFECTIVE_SIZE, MixingDiagnostics, diagnose_mixing
 from samedyn.engine.rows import STRETCH_ROWS, stretch
 from samedyn.errors import InputError
 from samedyn.monitor.features import LEVEL
@@ -20,7 +20,7 @@ from samedyn.monitor.result import Promise, Sensitivity
 from samedyn.recording import Recording
 from samedyn.recording.units import seconds_in
 from samedyn.recording.views import piece
-from samedyn.summary.glance import Sample
+from samedyn.summary.row_sample import RowSample
 from samedyn.wording import monitor as words
 
 LEAST_ROWS, MOST_CHANNELS = 100, 256
@@ -48,20 +48,22 @@ def learn(
     values = np.concatenate([part for each in stretches for part in (gap, each.values)][1:])
 
     longest = max(stretches, key=len)
-    pace = find_pace(
-        [Sample.draw(runs, [0], rng)], [(stretch(longest, STRETCH_ROWS), len(longest))]
+    mixing = diagnose_mixing(
+        [RowSample.draw(runs, [0], rng)], [(stretch(longest, STRETCH_ROWS), len(longest))]
     )
-    units = fit_units(values, pace.worth[0] < LEAST_WORTH)
+    units = fit_units(values, mixing.effective_size[0] < LEAST_EFFECTIVE_SIZE)
     run_rows = int(np.median(np.repeat(lengths := list(map(len, stretches)), lengths)))
-    fitting = Fitting(values, run_rows, float(pace.worth.min()), horizon / rows, bool(pace.cycles))
+    fitting = Fitting(
+        values, run_rows, float(mixing.effective_size.min()), horizon / rows, bool(mixing.cycles)
+    )
     steady = units.steadied(units.scaled(values))
-    predictor, residuals = fit_predictor(steady, dynamics, not pace.cycles, rng)
+    predictor, residuals = fit_predictor(steady, dynamics, not mixing.cycles, rng)
     spectra, deviation = fitting.spectra * dynamics, np.nanstd(values, axis=0)
     gauges = fitting.gauges(units, predictor, residuals, spectra)
     model = Model(channels, step, runs[0].time_column, units, deviation, predictor, spectra, gauges)
 
     drifting = tuple(np.array(channels)[units.is_drifting].tolist())
-    doubts = tuple(_doubts(runs, values, pace, horizon / rows, drifting, seed))
+    doubts = tuple(_doubts(runs, values, mixing, horizon / rows, drifting, seed))
     return model, Promise(
         false_alarm_every=horizon,
         rows=rows,
@@ -133,7 +135,7 @@ def _stretches(runs: Sequence[Recording]) -> Iterator[Recording]:
 def _doubts(
     runs: Sequence[Recording],
     values: Array,
-    pace: Pace,
+    mixing: MixingDiagnostics,
     extrapolation: float,
     drifting: Sequence[str],
     seed: int,
@@ -149,7 +151,7 @@ def _doubts(
         yield words.drifts(drifting)
     if (is_rare := _episodes(values) < _LEAST_EPISODES).any():
         yield words.rare_episodes(names[is_rare].tolist())
-    if cycles := list(pace.coarse_cycles):
+    if cycles := list(mixing.coarse_cycles):
         yield words.whole_period(names[cycles].tolist())
     if extrapolation > _FARTHEST_EXTRAPOLATION:
         yield words.too_far(_FARTHEST_EXTRAPOLATION)

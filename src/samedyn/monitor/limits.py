@@ -7,11 +7,12 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.monitor.features import FREEZE, LEVEL, MOTION, RELATION, SPECTRUM, TICK, Layout
+from samedyn.series import autocovariance
 
 # Of the false alarms, for levels and for spreads. Level and spread change most often.
 _SHARES = {LEVEL: (0.35, 0.05), RELATION: (0.07, 0.1), MOTION: (0.08, 0.15), SPECTRUM: (0.2, 0)}
 _LOOKS = 2.0  # chances to cross a limit, for each degree of freedom that the windows have
-_LEAST_FREEDOM, _LENT_FREEDOM = 3, 8
+_LEAST_FREEDOM, _PRIOR_DEGREES_OF_FREEDOM = 3, 8
 _FREEDOM_OF_A_WINDOW = 1.5  # of sliding windows on independent rows
 _EDGE = 0.04  # of the range; a tenth of the windows lie that near to it
 _LEAST_MOVE = 0.02  # in bounded units; the phase of a cycle, or rounding, can do that much
@@ -87,7 +88,9 @@ def _limits(shown: Shown, rates: Array) -> Iterator[list[Array]]:
         variance = np.maximum(deviation**2 * (worth + 1) / (worth - 1), variance * shorter / length)
         usual = np.median((variance / (centre**2 + 1e-30)).reshape(-1, shown.alike), axis=1)
         variance = np.maximum(variance, usual.repeat(shown.alike) * centre**2)
-        lent = _LENT_FREEDOM * shown.alike**0.5 + 2 * freedom / np.maximum(kurtosis - 1, 2)
+        lent = _PRIOR_DEGREES_OF_FREEDOM * shown.alike**0.5 + 2 * freedom / np.maximum(
+            kurtosis - 1, 2
+        )
         reach = -stdtrit(lent, np.clip(rates / (2 * _LOOKS * freedom), 1e-30, 0.01))
         sides = reach * np.sqrt(variance) * (1 + excess)
         is_short = length <= 4 * TICK and not shown.is_periodic
@@ -103,7 +106,7 @@ def _edges(moves: Array, freedom: Array) -> Array:
     ends, span = np.abs(ordered[[-1, 0]]), ordered[-1] - ordered[0]
     near = ordered[[-1 - len(moves) // 10, len(moves) // 10]] * [[1], [-1]]
     is_fine = (np.diff(ordered, axis=0) > 0).mean(axis=0) > 0.5  # else one more count is far
-    is_an_edge = (ends - near < _EDGE * span) & is_fine & (freedom > _LENT_FREEDOM)
+    is_an_edge = (ends - near < _EDGE * span) & is_fine & (freedom > _PRIOR_DEGREES_OF_FREEDOM)
     return np.where(is_an_edge, ends + 3 * _EDGE * span, np.inf)
 
 
@@ -111,8 +114,7 @@ def _worth(z: Array, most: float) -> tuple[Array, Array]:
     """The independent windows that the mean of each column rests on, and its variance, if there
     are `most` that do not overlap."""
     count = len(z)
-    spectrum = np.fft.rfft(z, 2 * count, axis=0)
-    correlation = np.fft.irfft(spectrum.real**2 + spectrum.imag**2, axis=0)[1:count] / count
+    correlation = autocovariance(z)[1:]
     correlation *= np.minimum.accumulate(correlation, axis=0) > 0
     worth, freedom = (count / (1 + 2 * (correlation**power).sum(axis=0)) for power in (1, 2))
     return np.clip(worth, 2, most), np.maximum(

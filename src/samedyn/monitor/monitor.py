@@ -74,7 +74,7 @@ class Monitor:
         dynamics: bool = True,
         rng: Seed = None,
     ) -> None:
-        from samedyn.comparison.preparation import Preparation
+        from samedyn.features.preparation import Preparation
         from samedyn.monitor.learning import learn  # a monitor that is only loaded starts sooner
 
         dynamics, seed = switch("dynamics", dynamics), integer_seed(rng)

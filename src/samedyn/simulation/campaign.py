@@ -10,7 +10,7 @@ import numpy as np
 from samedyn.arguments import Array
 from samedyn.engine.workers import run_tasks
 from samedyn.recording import Recording
-from samedyn.simulation.features import Ruler
+from samedyn.simulation.features import FeatureConfiguration
 from samedyn.simulation.sources import Parameters, Shape, Source
 
 # A short run is summarised in many brief calls, over which threads would only fight for the GIL.
@@ -40,7 +40,7 @@ class Campaign:
 
     source: Source
     shapes: Sequence[Shape]
-    ruler: Ruler
+    configuration: FeatureConfiguration
     seed: int
 
     def run(
@@ -91,4 +91,6 @@ def _summarised(
     twins = campaign.twins(parameters, key, numbers)
     values = max(len(shape.rows) * len(shape.channels) for shape in campaign.shapes)
     with _one_at_a_time if values <= _SHORT_VALUES else nullcontext():
-        return [twin if isinstance(twin, str) else campaign.ruler.of(twin) for twin in twins]
+        return [
+            twin if isinstance(twin, str) else campaign.configuration.of(twin) for twin in twins
+        ]

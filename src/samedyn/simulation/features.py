@@ -14,9 +14,9 @@ from samedyn.embedding.scale import robust_scale
 from samedyn.engine.blocks import Reducer
 from samedyn.engine.rows import chunk_rows, draw_rows
 from samedyn.recording import Recording
-from samedyn.summary.glance import SAMPLE_ROWS
 from samedyn.summary.moments import ChannelMoments
 from samedyn.summary.products import Products
+from samedyn.summary.row_sample import SAMPLE_ROWS
 from samedyn.summary.spectra import Spectra, fit_spectra
 
 _MOST_RELATED = 6
@@ -24,7 +24,7 @@ _MOST_BINS = 2048
 
 
 @dataclass(frozen=True, eq=False)
-class Ruler:
+class FeatureConfiguration:
     """A row holds each channel's mean, its log deviation, the correlation of each of the `pairs`,
     the bins of the `spectra`, and then the mean of each of the `others`."""
 
@@ -34,7 +34,9 @@ class Ruler:
     others: tuple[Reducer, ...]
 
     @classmethod
-    def fit(cls, runs: Sequence[Recording], dynamics: bool, rng: np.random.Generator) -> "Ruler":
+    def fit(
+        cls, runs: Sequence[Recording], dynamics: bool, rng: np.random.Generator
+    ) -> "FeatureConfiguration":
         delays, count = resolve_delays(dynamics, runs), len(runs[0].channels)
         sample = draw_rows(runs, SAMPLE_ROWS, delays, rng)
         centre, scale = robust_scale(sample[:, 0])

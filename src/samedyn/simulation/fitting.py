@@ -9,12 +9,12 @@ import numpy as np
 from samedyn.arguments import Array
 from samedyn.checks.finding import Finding
 from samedyn.comparison.compare import compare
-from samedyn.comparison.preparation import Preparation
 from samedyn.comparison.result import Comparison, Verdict
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.errors import InputError
-from samedyn.inference.calibration import pvalue_of
-from samedyn.inference.rank import left_out_scores, rank_statistic
+from samedyn.features.preparation import Preparation
+from samedyn.nulls.calibration import pvalue_of
+from samedyn.nulls.rank import left_out_scores, rank_statistic
 from samedyn.progress import counted, showing_progress
 from samedyn.recording import Recording
 from samedyn.simulation.campaign import Campaign, Candidate
@@ -71,7 +71,7 @@ class _Fitting:
         settings: Settings,
     ) -> None:
         self.runs, self.campaign, self.grid, self.settings = runs, campaign, grid, settings
-        self.measured = campaign.ruler.of(runs).astype(float)
+        self.measured = campaign.configuration.of(runs).astype(float)
         self.judged: list[Judged] = []
         self.whole: list[str] = []
 
@@ -169,7 +169,7 @@ class _Fitting:
             return list(leader.comparison.findings)
         points = np.vstack([self.measured, leader.candidate.points])
         return (
-            misfits(points, self.campaign.ruler, self.runs[0], self.settings.alpha)
+            misfits(points, self.campaign.configuration, self.runs[0], self.settings.alpha)
             if len(points) > 2
             else []
         )

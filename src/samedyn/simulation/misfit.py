@@ -7,10 +7,10 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.checks.finding import Band, Consequence, Finding
-from samedyn.inference.calibration import adjusted
-from samedyn.inference.rank import left_out_scores
+from samedyn.nulls.calibration import adjusted
+from samedyn.nulls.rank import left_out_scores
 from samedyn.recording import Recording
-from samedyn.simulation.features import Ruler
+from samedyn.simulation.features import FeatureConfiguration
 from samedyn.summary.spectra import FAINTEST
 from samedyn.wording.findings import worded
 
@@ -18,14 +18,16 @@ _MOST_FINDINGS = 8
 _HEAD_START = 1.5  # a change of level or spread shows in many bins too, and says more
 
 
-def misfits(points: Array, ruler: Ruler, measured: Recording, alpha: float) -> list[Finding]:
+def misfits(
+    points: Array, configuration: FeatureConfiguration, measured: Recording, alpha: float
+) -> list[Finding]:
     """From the rows of the measurement and then of its twins; the clearest first."""
     names, count = measured.channels, len(measured.channels)
     sizes = [
         count,
         count,
-        len(ruler.pairs[0]),
-        *(count * each.window // 2 for each in ruler.spectra),
+        len(configuration.pairs[0]),
+        *(count * each.window // 2 for each in configuration.spectra),
     ]
     points = points[:, : sum(sizes)]
     scores = np.abs(left_out_scores(points))
@@ -33,8 +35,8 @@ def misfits(points: Array, ruler: Ruler, measured: Recording, alpha: float) -> l
     table = np.array([points[1:].mean(axis=0), points[0], scores[0], pvalues])
     level, spread, relation, *spectra = np.split(table, np.cumsum(sizes)[:-1], axis=1)
     found = [
-        *_of_channels(level, spread, names, ruler.scale),
-        *_of_pairs(relation, names, ruler.pairs),
+        *_of_channels(level, spread, names, configuration.scale),
+        *_of_pairs(relation, names, configuration.pairs),
         *_of_spectra(spectra, names, measured.step),
     ]
     ordered = [each for _, each in sorted(found, key=lambda pair: -pair[0])]

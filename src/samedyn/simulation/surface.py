@@ -8,7 +8,7 @@ from numbers import Real
 import numpy as np
 
 from samedyn.arguments import Array
-from samedyn.inference.rank import feature_scale
+from samedyn.nulls.rank import feature_scale
 from samedyn.simulation.campaign import Candidate
 from samedyn.simulation.sources import Parameters
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.embedding.features import Features
-from samedyn.summary.glance import FARTHEST, Sample
+from samedyn.summary.row_sample import FARTHEST, RowSample
 
 MOST_CHANNELS = 8
 
@@ -16,7 +16,7 @@ class Pairs(Features):
 
     delays = (0,)
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: RowSample) -> None:
         self.pairs = np.array(list(combinations(range(len(sample.centre)), 2)))
         self.centre, self.scale = sample.centre[:, None], sample.scale[:, None] + 1e-150
         self.bases = np.tile(np.eye(5), (len(self.pairs), 1, 1))

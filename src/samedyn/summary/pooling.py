@@ -7,9 +7,9 @@ from math import ceil
 import numpy as np
 
 from samedyn.arguments import Array
-from samedyn.summary.glance import SAMPLE_ROWS, Sample
-from samedyn.summary.modes import Modes, sampled
+from samedyn.summary.coefficients import MeanAndDct, sampled
 from samedyn.summary.reference import CHANNELS
+from samedyn.summary.row_sample import SAMPLE_ROWS, RowSample
 from samedyn.summary.summary import Summary
 
 
@@ -23,14 +23,14 @@ class Pooled(Summary):
     def rows(self) -> int:
         return sum(part.rows for part in self.parts)
 
-    def modes(self, name: str) -> Modes:
-        if name not in self._modes:
-            modes = _pooled([part.modes(name) for part in self.parts])
+    def coefficients(self, name: str) -> MeanAndDct:
+        if name not in self._coefficients:
+            coefficients = _pooled([part.coefficients(name) for part in self.parts])
             if name == CHANNELS:  # their aspects are measured on the very rows of `sample`
                 scatter, mean = sampled(self.reference.moments, self.sample.stacked)
-                modes = replace(modes, sample=scatter, sample_mean=mean)
-            self._modes[name] = modes
-        return self._modes[name]
+                coefficients = replace(coefficients, sample=scatter, sample_mean=mean)
+            self._coefficients[name] = coefficients
+        return self._coefficients[name]
 
 
 def pool(name: str, parts: Sequence[Summary]) -> Summary:
@@ -38,11 +38,11 @@ def pool(name: str, parts: Sequence[Summary]) -> Summary:
         return parts[0]
     counts = _counts([len(part.sample) for part in parts], [p.rows for p in parts], SAMPLE_ROWS)
     samples = [part.sample[:count] for part, count in zip(parts, counts, strict=True)]
-    columns = ([getattr(own, key.name) for own in samples] for key in fields(Sample))
+    columns = ([getattr(own, key.name) for own in samples] for key in fields(RowSample))
     turns = np.argsort(
         np.concatenate([np.arange(count) / count for count in counts]), kind="stable"
     )
-    sample, first = Sample(*map(np.concatenate, columns))[turns], parts[0]
+    sample, first = RowSample(*map(np.concatenate, columns))[turns], parts[0]
     runs = [run for part in parts for run in part.runs]
     return Pooled(name, first.reference, runs, sample, first.extremes, first.sums, parts)
 
@@ -55,7 +55,7 @@ def _counts(available: Sequence[int], rows: Sequence[int], wanted: int) -> list[
     ]
 
 
-def _pooled(parts: Sequence[Modes]) -> Modes:
+def _pooled(parts: Sequence[MeanAndDct]) -> MeanAndDct:
     """Each counts by its rows. Their cosines add with their signs, as their means do."""
     rows = [part.rows for part in parts]
     weights, count = np.divide(rows, sum(rows)), min(part.noise.shape[1] for part in parts)

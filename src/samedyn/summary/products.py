@@ -7,7 +7,7 @@ import numpy as np
 from samedyn.arguments import Array
 from samedyn.embedding.features import Features
 from samedyn.embedding.scale import robust_scale
-from samedyn.summary.glance import FARTHEST
+from samedyn.summary.row_sample import FARTHEST
 
 
 class Products(Features):

@@ -13,7 +13,7 @@ from samedyn.engine.blocks import Reduced, sweep
 from samedyn.engine.rows import draw_rows
 from samedyn.errors import InputError
 from samedyn.recording import Recording
-from samedyn.summary.glance import SAMPLE_ROWS
+from samedyn.summary.row_sample import SAMPLE_ROWS
 
 FAINTEST = 1e-9 ** (1 / 3)  # 90 dB under the channel's variance, where rounding takes over
 _SHORTEST, _LONGEST = 16, 4096

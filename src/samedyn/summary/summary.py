@@ -1,11 +1,11 @@
-"""All that one pass reads off a group of runs. It is sliced and joined without reading again."""
+"""All that one pass reads off a group of runs."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from math import ceil
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,16 +13,16 @@ from samedyn.arguments import Array
 from samedyn.engine.blocks import Blocks, sweep
 from samedyn.engine.extremes import PEAK, TOTAL, Extremes
 from samedyn.recording import Recording
-from samedyn.summary.glance import Run, Sample
-from samedyn.summary.modes import Modes, slow_modes, spectral_modes
+from samedyn.summary.coefficients import MeanAndDct, slow_coefficients, spectral_coefficients
 from samedyn.summary.reference import CHANNELS, Reference
+from samedyn.summary.row_sample import RowSample, Run
 
 _BLOCKS_PER_GROUP = 2048  # coarser blocks alias fast oscillations into the slow cosines
 _BLOCKS_PER_RUN = 64
 _BLOCKS_OF_MANY_RUNS = 2**14
 _KERNEL_SAMPLE_ROWS = 1024
 
-Placed = TypeVar("Placed", Blocks, Sample)
+Placed = TypeVar("Placed", Blocks, RowSample)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +32,10 @@ class Summary:
     name: str
     reference: Reference
     runs: Sequence[Run]
-    sample: Sample
+    sample: RowSample
     extremes: Blocks
     sums: dict[str, Blocks]
-    _modes: dict[str, Modes] = field(default_factory=dict, init=False, repr=False)
+    _coefficients: dict[str, MeanAndDct] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def rows(self) -> int:
@@ -54,36 +54,28 @@ class Summary:
         """The sums of the channels as they are."""
         return self.extremes.holding(self.extremes.values[..., TOTAL])
 
-    def modes(self, name: str) -> Modes:
-        if name in self._modes:
-            return self._modes[name]
+    def coefficients(self, name: str) -> MeanAndDct:
+        if name in self._coefficients:
+            return self._coefficients[name]
         if features := self.reference.features.get(name):
             rows = self.sample.stacked[: None if name == CHANNELS else _KERNEL_SAMPLE_ROWS]
-            return self._modes.setdefault(name, slow_modes(self.sums[name], features, rows))
-        return self._modes.setdefault(name, spectral_modes(self.sums[name], self.rows))
-
-    def between(self, run: int, start: int, stop: int) -> "Summary":
-        """The blocks of one run that start within those rows."""
-
-        def inside(runs: Array, rows: Array) -> Array:
-            return (runs == run) & (start <= rows) & (rows < stop)
-
-        return self._keeping(inside)
+            return self._coefficients.setdefault(
+                name, slow_coefficients(self.sums[name], features, rows)
+            )
+        return self._coefficients.setdefault(
+            name, spectral_coefficients(self.sums[name], self.rows)
+        )
 
     def of_runs(self, runs: Sequence[int]) -> "Summary":
-        return self._keeping(lambda own, _: np.isin(own, runs))
+        def own(placed: Placed) -> Placed:
+            return placed[np.isin(placed.runs, runs)]
 
-    def _keeping(self, is_kept: Callable[[Array, Array], Array]) -> "Summary":
-        return replace(
-            self,
-            sample=self.sample[is_kept(self.sample.runs, self.sample.rows)],
-            extremes=self.extremes[is_kept(self.extremes.runs, self.extremes.starts)],
-            sums={name: own[is_kept(own.runs, own.starts)] for name, own in self.sums.items()},
-        )
+        sums = {name: own(blocks) for name, blocks in self.sums.items()}
+        return replace(self, sample=own(self.sample), extremes=own(self.extremes), sums=sums)
 
 
 def summarise(
-    reference: Reference, groups: dict[str, Sequence[Recording]], samples: Sequence[Sample]
+    reference: Reference, groups: dict[str, Sequence[Recording]], samples: Sequence[RowSample]
 ) -> list[Summary]:
     """One pass over all rows of all `groups`."""
     extremes, *sums = sweep(
@@ -116,26 +108,3 @@ def _block_counts(runs: Sequence[Recording]) -> list[int]:
         np.clip(_BLOCKS_OF_MANY_RUNS // len(runs), 4, _BLOCKS_PER_RUN),
     )
     return [max(least, ceil(_BLOCKS_PER_GROUP * len(run) / total)) for run in runs]
-
-
-def join(name: str, parts: Sequence[Summary]) -> Summary:
-    """One group with the runs of all `parts`."""
-    offsets = np.cumsum([0, *(len(part.runs) for part in parts[:-1])])
-
-    def joined(each: Sequence[Placed]) -> Placed:
-        moved = [replace(own, runs=own.runs + at) for own, at in zip(each, offsets, strict=True)]
-        columns: Any = ([getattr(own, key.name) for own in moved] for key in fields(each[0]))
-        return type(each[0])(*map(np.concatenate, columns))
-
-    # Each part gives sampled rows in proportion to its length, and they take turns.
-    density = min(len(part.sample) / part.rows for part in parts)
-    samples = [part.sample[: ceil(density * part.rows)] for part in parts]
-    turns = np.concatenate([np.arange(len(sample)) / len(sample) for sample in samples])
-    return Summary(
-        name,
-        parts[0].reference,
-        [run for part in parts for run in part.runs],
-        joined(samples)[np.argsort(turns, kind="stable")],
-        joined([part.extremes for part in parts]),
-        {key: joined([part.sums[key] for part in parts]) for key in parts[0].sums},
-    )

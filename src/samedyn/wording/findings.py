@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from samedyn.checks.finding import Finding
-from samedyn.checks.pace import LEAST_ROWS, LEAST_WORTH
+from samedyn.checks.mixing import LEAST_EFFECTIVE_SIZE, LEAST_ROWS
 from samedyn.phrases import channel_listing, rounded
 from samedyn.wording.bands import gain_at, spectral_change
 from samedyn.wording.units import deviations, span, subject, values
@@ -175,8 +175,9 @@ def _of_the_data(alike: Sequence[Finding], other: str) -> str:
             needed = max(each.count or 0 for each in alike)
             return (
                 f"{' and '.join(groups)} {'is' if len(groups) == 1 else 'are'} too short for how "
-                f"slowly {channels} move{'s' * is_one}, or drifting: worth under {LEAST_WORTH} "
-                "independent rows. Taking that memory to be no longer than the recording, only a "
+                f"slowly {channels} move{'s' * is_one}, or drifting: worth under "
+                f"{LEAST_EFFECTIVE_SIZE} independent rows. "
+                "Taking that memory to be no longer than the recording, only a "
                 f"wide gap could count as a difference. Record about {rounded(needed)} rows, or "
                 "remove the drift."
             )

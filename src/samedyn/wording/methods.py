@@ -2,9 +2,9 @@
 
 from math import ceil
 
-from samedyn.checks.pace import COMFORTABLE_WORTH, LEAST_ROWS
-from samedyn.inference.permutation import Design
+from samedyn.checks.mixing import AMPLE_EFFECTIVE_SIZE, LEAST_ROWS
 from samedyn.mixing.mixing_time import rows_in_words
+from samedyn.nulls.permutation import Design
 
 
 def _runs(design: Design) -> str:
@@ -44,7 +44,7 @@ def faint_slow_component(lag: int) -> str:
 def too_few_kept(lag: int, step: float | None, kept: int) -> str:
     return (
         f"A lag of {rows_in_words(lag, step)} leaves only {kept} rows, and {LEAST_ROWS} are "
-        f"needed. Record at least {ceil(COMFORTABLE_WORTH / kept)} times as long."
+        f"needed. Record at least {ceil(AMPLE_EFFECTIVE_SIZE / kept)} times as long."
     )
 
 

@@ -1,0 +1,171 @@
+"""Mixing diagnostics: channels that move too slowly, or too regularly, for the usual test."""
+
+from collections import ChainMap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, islice
+from math import ceil
+
+import numpy as np
+
+from samedyn.arguments import Array
+from samedyn.checks.finding import Consequence, Finding
+from samedyn.mixing.tones import SHARP_ENOUGH_FOR_A_PHASE, find_lines
+from samedyn.noise.contrast import Contrast
+from samedyn.noise.effective_size import effective_sample_size
+from samedyn.noise.phase import Cycle
+from samedyn.summary.moments import LEVEL, SPREAD
+from samedyn.summary.reference import CHANNELS
+from samedyn.summary.row_sample import RowSample
+from samedyn.summary.summary import Summary
+
+LEAST_ROWS = 15
+LEAST_EFFECTIVE_SIZE = 10
+AMPLE_EFFECTIVE_SIZE = 40
+_AS_WIDE = 2
+_PARTS = 512
+_STEEP = 3
+_MOST_PAIRS = 32
+
+
+@dataclass(frozen=True)
+class MixingDiagnostics:
+    """`effective_size` is (groups, channels): the effective sample size, up to the row sample."""
+
+    effective_size: Array
+    is_slow: Array
+    cycles: dict[int, list[Cycle]]
+
+    @property
+    def coarse_cycles(self) -> dict[int, list[Cycle]]:
+        """Those whose very values depend on the starting phase."""
+        return {at: own for at, own in self.cycles.items() if any(c.is_coarse for c in own)}
+
+    @property
+    def pairs_in_step(self) -> list[tuple[int, int]]:
+        """Channels with one period in every group, whose relation the kernels do not see."""
+        periods = {
+            channel: [(cycle.period, cycle.turns) for cycle in own]
+            for channel, own in sorted(self.cycles.items())
+            if len(own) == len(self.effective_size)
+        }
+        coarse = self.coarse_cycles
+        pairs = (
+            (a, b)
+            for a, b in combinations(periods, 2)
+            if periods[a] == periods[b] and (a in coarse or b in coarse)
+        )
+        return list(islice(pairs, max(_MOST_PAIRS, len(periods))))
+
+    @property
+    def is_ordinary(self) -> Array:
+        return ~self.is_slow & ~np.isin(np.arange(len(self.is_slow)), list(self.coarse_cycles))
+
+
+def diagnose_mixing(
+    samples: Sequence[RowSample], stretches: Sequence[tuple[Array, int]]
+) -> MixingDiagnostics:
+    """From each group's sample, and a stretch of its rows with the length of their run."""
+    effective_size, variance = np.swapaxes([_effective_size(sample) for sample in samples], 0, 1)
+    # A group that is well sampled has shown all the values that a narrower one could be hiding.
+    shown = np.max(variance * (effective_size >= AMPLE_EFFECTIVE_SIZE), axis=0)
+    is_slow = ((effective_size < LEAST_EFFECTIVE_SIZE) & (variance > _AS_WIDE * shown)).any(axis=0)
+    return MixingDiagnostics(
+        np.where(variance > 0, effective_size, np.inf), is_slow, _cycles(stretches)
+    )
+
+
+def _cycles(stretches: Sequence[tuple[Array, int]]) -> dict[int, list[Cycle]]:
+    """For each periodic channel, a cycle in every group: its own, or else that of another."""
+    periods = [
+        {
+            lines.channel: period
+            for lines in find_lines(rows, SHARP_ENOUGH_FOR_A_PHASE)
+            if (period := lines.whole_period(length))
+        }
+        for rows, length in stretches
+    ]
+    return {
+        channel: [
+            Cycle(rows[:, channel], *own.get(channel, period))
+            for (rows, _), own in zip(stretches, periods, strict=True)
+            if len(rows) > 2 * own.get(channel, period)[0]
+        ]
+        for channel, period in ChainMap(*periods).items()
+    }
+
+
+def _effective_size(sample: RowSample) -> tuple[Array, Array]:
+    """Effective rows and variance. Runs that each mix well are enough, even if they disagree."""
+    values, runs = sample.winsorised.T.take(sample.time_order, 1).T, sample.runs[sample.time_order]
+    values -= values[0]
+    firsts = np.flatnonzero(np.diff(runs, prepend=-1))
+    counts = np.diff(firsts, append=len(runs))
+    effective_size = _of_a_series(values)
+    if len(firsts) > 1:
+        means = np.add.reduceat(values, firsts) / counts[:, None]
+        effective_size = np.maximum(
+            effective_size, _of_a_series(values - means.repeat(counts, axis=0)) / len(firsts)
+        )
+    return effective_size, values.var(axis=0)
+
+
+def _of_a_series(values: Array) -> Array:
+    size = ceil(len(values) / _PARTS)
+    means = values[: len(values) // size * size].reshape(-1, size, values.shape[1]).mean(axis=1)
+    return effective_sample_size(means, values.var(axis=0), len(values))
+
+
+def too_short(summaries: Sequence[Summary]) -> Iterator[Finding]:
+    for summary in summaries:
+        if summary.rows < LEAST_ROWS:
+            yield Finding(
+                kind="short", consequence=Consequence.DOUBT, group=summary.name, count=summary.rows
+            )
+
+
+def slow_channels(summaries: Sequence[Summary], mixing: MixingDiagnostics) -> Iterator[Finding]:
+    """Each in the group where it is slowest, with the rows that would be enough there."""
+    for channel in np.flatnonzero(
+        (mixing.effective_size < LEAST_EFFECTIVE_SIZE).any(axis=0)
+    ).tolist():
+        summary, effective_size = (
+            summaries[int(mixing.effective_size[:, channel].argmin())],
+            mixing.effective_size[:, channel].min(),
+        )
+        yield Finding(
+            kind="slow",
+            consequence=Consequence.DOUBT,
+            group=summary.name,
+            channel=summary.reference.channels[channel],
+            count=ceil(AMPLE_EFFECTIVE_SIZE / effective_size) * summary.rows,
+        )
+
+
+def drifts(channels: Contrast, names: Sequence[str], among: Array) -> Iterator[Finding]:
+    """Channels whose power still rises steeply at the slowest cosines, however noisy they are."""
+    if max(channels.runs) == 1:
+        mildest = channels.coordinate(LEVEL).model.inflation[:, 0, 3]
+        for channel in np.flatnonzero(among & (mildest > _STEEP)).tolist():
+            yield Finding(kind="drift", consequence=Consequence.DOUBT, channel=names[channel])
+
+
+def whole_periods(mixing: MixingDiagnostics, names: Sequence[str]) -> Iterator[Finding]:
+    for channel, cycles in mixing.coarse_cycles.items():
+        period = next(cycle.period for cycle in cycles if cycle.is_coarse)
+        yield Finding(kind="periodic", channel=names[channel], count=period)
+
+
+def effective_size_of(summary: Summary) -> float:
+    """The usual effective sample size of a mean, in the slowest channel that moves."""
+    sums = summary.sums[CHANNELS]
+    count = min(len(sums), 2 * _PARTS)
+    levels = sums.holding(
+        sums.values.reshape(len(sums), len(summary.low), -1)[:, :, [LEVEL, SPREAD]]
+    )
+    mean, square = (levels.values.sum(axis=0, dtype=float) / sums.rows).T
+    means = levels.in_parts(count).means[..., 0]
+    effective_size = effective_sample_size(means, square - mean**2, sums.rows)[
+        summary.low < summary.high
+    ]
+    return float(effective_size.min()) if effective_size.size else 1.0

@@ -1,0 +1,1 @@
+"""From recordings to the feature families that every question loops over."""

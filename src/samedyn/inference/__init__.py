@@ -1,1 +1,0 @@
-"""Noise, contrasts, nulls and intervals. Arrays go in and arrays come out, with no words."""

@@ -1,0 +1,107 @@
+"""A weighted sum of groups' mean features, and the noise in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from samedyn.arguments import Array
+from samedyn.noise.model import Noise, dimension, fit_noise
+from samedyn.summary.coefficients import MeanAndDct
+
+SLOW_COEFFICIENTS = 12
+_LOPSIDED = 5
+# Faster cosines feel the overlap of delayed copies, which shapes the noise of single directions.
+_ROWS_PER_COSINE = 8
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Every array has the groups of features first. Index it to keep some of them.
+
+    `whole` is the contrast of which this is one coordinate, if it is.
+    """
+
+    parts: Sequence[MeanAndDct]
+    weights: Array
+    whole: "Contrast | None" = None
+    _coordinates: dict[int, "Contrast"] = field(default_factory=dict, init=False, repr=False)
+
+    def __getitem__(self, kept: Array | slice) -> "Contrast":
+        every = np.arange(len(self))
+        if np.array_equal(every[kept], every):  # keeps all that has been worked out
+            return self
+        return replace(self, parts=[part[kept] for part in self.parts])
+
+    def __len__(self) -> int:
+        return len(self.parts[0].mean)
+
+    def coordinate(self, index: int) -> "Contrast":
+        if index not in self._coordinates:
+            parts = [part.coordinate(index) for part in self.parts]
+            self._coordinates[index] = replace(self, parts=parts, whole=self)
+        return self._coordinates[index]
+
+    @property
+    def runs(self) -> tuple[int, ...]:
+        return tuple(part.runs for part in self.parts)
+
+    @cached_property
+    def effect(self) -> Array:
+        return np.einsum("p,pgd->gd", self.weights, [part.mean for part in self.parts])
+
+    @cached_property
+    def shares(self) -> Array:
+        """(parts, groups, modes, coordinates): what each part adds to the noise."""
+        count = min(part.noise.shape[1] for part in self.parts)
+        return np.array(
+            [w * p.noise[:, :count] for w, p in zip(self.weights, self.parts, strict=True)]
+        )
+
+    @cached_property
+    def noise(self) -> Array:
+        # Signs and all: what leaks from a tone into each part's cosines cancels as in the means.
+        return self.shares.sum(axis=0)
+
+    @cached_property
+    def power(self) -> Array:
+        """(parts, groups, modes)."""
+        return np.einsum("pgkd,pgkd->pgk", self.shares, self.shares)
+
+    @cached_property
+    def _slow_power(self) -> Array:
+        return self.power[:, :, :SLOW_COEFFICIENTS].sum(axis=2) + 1e-150
+
+    @cached_property
+    def model(self) -> Noise:
+        """Where one part has nearly all the noise, the other's must not hide its shape."""
+        slow, every = self._slow_power, np.arange(len(self))
+        is_lopsided = slow.max(axis=0) > _LOPSIDED * (slow.sum(axis=0) - slow.max(axis=0))
+        loudest = self.power[slow.argmax(axis=0), every]
+        return fit_noise(
+            np.where(is_lopsided[:, None], loudest, self.power.sum(axis=0)),
+            self.runs,
+            directions=dimension(self.noise[:, :SLOW_COEFFICIENTS]),
+            sources=slow.sum(axis=0) ** 2 / (slow**2).sum(axis=0),
+            least=np.where(is_lopsided, 3, 5),
+            most=min(part.rows for part in self.parts) // _ROWS_PER_COSINE,
+        )
+
+    @cached_property
+    def row_variance(self) -> Array:
+        """(parts, groups): of the features of a single row."""
+        return np.array([part.row_variance for part in self.parts])
+
+    @property
+    def independent_noise(self) -> Array:
+        """The variance that the effect would have if rows were independent."""
+        return self.weights**2 / [part.rows for part in self.parts] @ self.row_variance
+
+    @cached_property
+    def memory(self) -> Array:
+        """(parts, groups): one over the independent rows that each is worth, in all coordinates."""
+        if self.whole:
+            return self.whole.memory
+        noise = self.model.variance(self.power) / self.weights[:, None] ** 2
+        return noise / (self.row_variance + 1e-9)

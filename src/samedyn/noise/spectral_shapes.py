@@ -1,0 +1,97 @@
+"""The shapes that the slow end of a spectrum may have, and how likely each is beforehand."""
+
+from collections.abc import Sequence
+from functools import cache
+from math import gamma, pi, sin
+
+import numpy as np
+
+from samedyn.arguments import Array
+from samedyn.summary.coefficients import MOST_COEFFICIENTS
+
+
+@cache
+def shapes_of_a_mean(runs_x: int, runs_y: int) -> tuple[Array, Array]:
+    """Spectra relative to the variance of the mean, mildest first, and their log prior."""
+    shapes, prior = _shapes_of_one_run()
+    if max(runs_x, runs_y) > 1:
+        # Runs may have offsets of their own, which only the differences between runs reveal.
+        orders = np.arange(1, MOST_COEFFICIENTS + 1)
+        seen = ((orders < runs_x) / runs_x + (orders < runs_y) / runs_y) / (1 / runs_x + 1 / runs_y)
+        excess = np.append(0, np.geomspace(0.5, 1e5, 15))[:, None, None]
+        shapes = ((shapes + excess * seen) / (1 + excess)).reshape(-1, MOST_COEFFICIENTS)
+        prior = np.outer([0.4, *[0.6 / 15] * 15], prior).ravel()
+    order = np.argsort(-shapes[:, :8].sum(axis=1), kind="stable")
+    return shapes[order], np.log(prior[order])
+
+
+@cache
+def _shapes_of_one_run() -> tuple[Array, Array]:
+    """Shapes and their prior. Slow corners weigh more: missing one costs a false alarm."""
+    orders = np.arange(1, MOST_COEFFICIENTS + 1)
+    corners = np.geomspace(0.4, 600, 22)
+    slowness = np.maximum(1, 10 / corners)
+    relaxations = [_relaxation(corner, orders) for corner in corners]
+    smooth = [_low_pass(orders, c, order) for c in corners[corners > 3] for order in (4, 8)]
+    floors = [1e-3, 3e-3, 0.01, 0.03, 0.06, 0.12, 0.25, 0.5]
+
+    def over_noise(chosen: Array, floors: list[float]) -> list[tuple[Array, float]]:
+        pairs = zip(np.array(relaxations)[chosen], slowness[chosen], strict=True)
+        return [
+            (floor + (1 - floor) * shape, weight) for shape, weight in pairs for floor in floors
+        ]
+
+    kinds: list[tuple[float, list[tuple[Array, float]]]] = [
+        (0.22, [(np.ones(MOST_COEFFICIENTS), 1)]),
+        (0.38, list(zip(relaxations, np.sqrt(slowness), strict=True))),
+        (0.08, [(shape, 1) for shape in smooth]),
+        (0.25, over_noise(corners > 6, floors)),
+        # A very slow component that barely rises above its floor cannot be seen, only feared.
+        (0.02, over_noise(corners <= 6, floors[:-2])),
+        (0.01, [(floor + (1 - floor) * shape, 1) for shape in smooth for floor in floors]),
+        (0.04, [(_long_memory(hurst, orders), 1) for hurst in np.arange(0.7, 0.96, 0.05)]),
+    ]
+    shapes, prior = [], []
+    for share, members in kinds:
+        total = sum(weight for _, weight in members)
+        shapes += [shape for shape, _ in members]
+        prior += [share * weight / total for _, weight in members]
+    return np.array(shapes), np.array(prior)
+
+
+def shapes_under_a_step(frequency: Array) -> tuple[Array, Array]:
+    """Spectra and their log prior, for a search that weighs each against every place of a step."""
+
+    def falling(corners: Sequence[float], order: int, floors: Sequence[float]) -> list[Array]:
+        falls = [_low_pass(frequency, corner, order) for corner in corners]
+        return [fall / fall[0] + floor for fall in falls for floor in floors]
+
+    kinds = [
+        (0.35, [np.ones_like(frequency)]),
+        (0.25, falling((0.5, 2, 6, 18, 50), 2, [0]) + falling((0.5, 2, 6, 18), 4, [1e-5])),
+        (0.12, falling((6, 18), 2, (0.01, 0.1, 0.5)) + falling((6, 18), 4, (1e-3, 0.05))),
+        # A very slow wander under noise is what a small step looks like, so it must be rare.
+        (0.008, falling((0.5, 2), 2, (1e-3, 0.01, 0.1)) + falling((0.5, 2), 4, (1e-3, 0.05))),
+        # The time averages of a periodic signal are quietest at the lowest frequencies.
+        (0.2, [1 + (frequency / corner) ** order for corner in (2, 5, 12) for order in (2, 4)]),
+    ]
+    prior = [share / len(own) for share, own in kinds for _ in own]
+    return np.array([shape for _, own in kinds for shape in own]), np.log(prior)
+
+
+def _low_pass(frequency: Array, corner: float, order: int) -> Array:
+    """The power of a Butterworth filter; of order 2, a Lorentzian."""
+    return 1 / (1 + (frequency / corner) ** order)
+
+
+def _relaxation(corner: float, orders: Array) -> Array:
+    """Exponentially decaying correlation, whose spectrum halves at cosine `corner`."""
+    x = pi * corner
+    total = x**2 + (pi * orders) ** 2
+    cosines = x**2 / total * (1 - 2 * x * (1 - (-1) ** orders * np.exp(-x)) / total)
+    return cosines / (1 - (1 - np.exp(-x)) / x)
+
+
+def _long_memory(hurst: float, orders: Array) -> Array:
+    """Fractional Gaussian noise."""
+    return sin(pi * hurst) * gamma(2 * hurst + 1) * (pi * orders) ** (1 - 2 * hurst)

@@ -1,0 +1,1 @@
+"""Null distributions and p-values: rotations, permutations and ranks."""

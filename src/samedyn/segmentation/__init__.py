@@ -1,0 +1,1 @@
+"""Steps in a series of features: where they lie, and whether they are real."""

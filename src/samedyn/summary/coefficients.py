@@ -1,0 +1,122 @@
+"""The mean of a group's features, and their slowest DCT coefficients."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from samedyn.arguments import Array
+from samedyn.embedding.features import Features
+from samedyn.engine.blocks import Blocks
+from samedyn.series import cosines_at, dct_basis
+
+MOST_COEFFICIENTS = 192
+_MOST_SPECTRAL_COEFFICIENTS = 64
+_LEAST_COSINES_PER_RUN = 4
+
+
+@dataclass(frozen=True)
+class MeanAndDct:
+    """One group under one feature map. Every array has the map's groups of features first.
+
+    While the spectrum is flat, each row of `noise` varies as the error of `mean` does. `sample`
+    holds the features of single rows, drawn at random, less their `sample_mean`.
+    """
+
+    mean: Array
+    noise: Array
+    sample: Array
+    sample_mean: Array
+    runs: int
+    rows: int
+
+    def __getitem__(self, kept: Any) -> "MeanAndDct":
+        arrays = (self.mean, self.noise, self.sample, self.sample_mean)
+        return MeanAndDct(*(array[kept] for array in arrays), runs=self.runs, rows=self.rows)  # type: ignore[misc]
+
+    def coordinate(self, index: int) -> "MeanAndDct":
+        return self[..., index : index + 1]
+
+    @cached_property
+    def row_variance(self) -> Array:
+        """Of each group's features, at a single row."""
+        return np.einsum("grd,grd->g", self.sample, self.sample) / self.sample.shape[1]
+
+    @property
+    def caught(self) -> float:
+        """The mean squared length of a row's features in the first group."""
+        return float(self.row_variance[0] + self.sample_mean[0] @ self.sample_mean[0])
+
+
+def slow_coefficients(blocks: Blocks, features: Features, sample: Array) -> MeanAndDct:
+    total, noise = _mean_and_noise(blocks, MOST_COEFFICIENTS)
+    mean, noise = features.coordinates(total[None])[:, 0], features.coordinates(noise)
+    return MeanAndDct(mean, noise, *sampled(features, sample), len(blocks.firsts), blocks.rows)
+
+
+def sampled(features: Features, sample: Array) -> tuple[Array, Array]:
+    """The coordinates of those rows less their mean, and that mean."""
+    raw = features.raw(sample)
+    mean = raw.mean(axis=0, dtype=float)
+    scatter = features.grouped(raw - mean.astype(raw.dtype)) @ features.bases.astype(raw.dtype)
+    return scatter, features.coordinates(mean[None])[:, 0]
+
+
+def spectral_coefficients(blocks: Blocks, rows: int) -> MeanAndDct:
+    """A group of one coordinate for each channel and frequency, with no sample."""
+    # Windows overlap, which the faster half of their cosines would feel.
+    count = min(
+        _MOST_SPECTRAL_COEFFICIENTS, len(blocks) - 1, max(blocks.rows // 2, len(blocks.firsts) - 1)
+    )
+    mean, noise = _mean_and_noise(blocks.holding(blocks.values.reshape(len(blocks), -1)), count)
+    mean, noise = mean[:, None], noise.T[:, :, None]
+    return MeanAndDct(mean, noise, noise[:, :0], mean, len(blocks.firsts), rows)
+
+
+def _mean_and_noise(blocks: Blocks, count: int) -> tuple[Array, Array]:
+    """Differences between runs come first, then the runs' own cosines by frequency."""
+    totals = blocks.merged(blocks.firsts)
+    shares = totals.counts / blocks.rows
+    rows = [contrasts(totals.means, shares)] if len(totals) > 1 else []
+    if len(totals) <= count:
+        within = [
+            np.sqrt(share)
+            * cosines(blocks.of_run(run), _LEAST_COSINES_PER_RUN + int(count * share))
+            for run, share in zip(totals.runs, shares, strict=True)
+        ]
+        frequencies = [
+            np.arange(1, len(own) + 1) / share for own, share in zip(within, shares, strict=True)
+        ]
+        rows.append(np.vstack(within)[np.argsort(np.concatenate(frequencies), kind="stable")])
+    return shares @ totals.means, np.vstack(rows)[:count]
+
+
+def cosines(run: Blocks, count: int) -> Array:
+    """A run's first `count` cosines, on the scale of the error of its mean."""
+    weights = cosine_weights(run.counts.tobytes(), min(count, len(run) - 1))
+    # Taking out a rough mean changes no cosine, and keeps float32 from cancelling.
+    rough = run[:: 1 + len(run) // 8].means.mean(axis=0).astype(run.values.dtype)
+    sums = np.outer(-rough, run.counts.astype(rough.dtype))
+    sums += run.values.T
+    return (weights @ sums.T).astype(float) / run.rows
+
+
+@lru_cache(maxsize=8)
+def cosine_weights(counts: bytes, coefficients: int) -> Array:
+    """cos(pi j (t + 1/2) / n) for j = 1..modes, averaged over each block, of mean square 1."""
+    widths = np.frombuffer(counts, int) / np.frombuffer(counts, int).sum()
+    orders = np.arange(1, coefficients + 1)
+    distinct, which = np.unique(widths, return_inverse=True)
+    weights = cosines_at(orders, np.cumsum(widths) - widths / 2, np.float32)
+    weights *= np.sinc(np.outer(orders, distinct) / 2).astype(np.float32)[:, which]
+    return weights / np.sqrt(weights**2 @ widths.astype(np.float32))[:, None]
+
+
+def contrasts(means: Array, shares: Array) -> Array:
+    """Uncorrelated differences between runs, each varying as their weighted average does."""
+    count = min(len(means) - 1, MOST_COEFFICIENTS)
+    waves = dct_basis(np.arange(count + 1), len(means)).T
+    root = np.sqrt(shares)[:, None]
+    basis, triangle = np.linalg.qr(root * waves)
+    return (root * basis * np.sign(np.diag(triangle)))[:, 1:].T @ means
