@@ -1,6 +1,8 @@
 """What a release promises: its names, flags and JSON, and objects that users may have pickled.
 
-To pin a release, check it out and run `python -m tests.released.snapshot FOLDER`.
+To pin a release, add what is new in it here, unpack it, and run
+`PYTHONPATH=RELEASE/src python -m tests.released.snapshot FOLDER`. What is here may not change,
+since the older folders were made with it.
 """
 
 import inspect
@@ -25,6 +27,12 @@ COMMANDS = {
     "classify": "classify .",
     "classify new": "classify . slow/0.csv",
     "inspect": "inspect slow/0.csv",
+    "compare with findings": "compare slow/0.csv stream.csv --dynamics --rate 50",
+    "groups": "groups slow/0.csv slow/1.csv slow/2.csv fast/0.csv --dynamics",
+    "changes": "changes stream.csv --rate 50",
+    "learn": "learn slow --output learnt.samedyn --force",
+    "watch": "watch learnt.samedyn stream.csv",
+    "fit": "fit lorenz.csv lorenz --grid rho=40,45 --runs 19",
 }
 
 
@@ -36,11 +44,42 @@ def recordings(count=4, rows=300, seed=0):
     return runs
 
 
+def stream():
+    """A slow run whose second channel is raised in rows 300:600."""
+    run = recordings(1, 1200, seed=3)[0]
+    run[300:600, 1] += 15
+    return run
+
+
+def drive(rng, level):
+    return rng.standard_normal((300, 2)) + level
+
+
 def write_recordings(folder):
     for index, run in enumerate(recordings(8)):
         path = Path(folder, ("slow", "fast")[index % 2], f"{index // 2}.csv")
         path.parent.mkdir(exist_ok=True)
         np.savetxt(path, run, "%.6f", ",", header="a,b", comments="")
+
+
+def prepare(folder, name):
+    """Writes the files that a command reads. `classify .` would take later ones for its own."""
+    write_recordings(folder)
+    if "stream.csv" in COMMANDS[name]:
+        np.savetxt(Path(folder, "stream.csv"), stream(), "%.6f", ",", header="a,b", comments="")
+    if name == "fit":
+        run = sd.systems.Lorenz().simulate(300, rng=0)
+        np.savetxt(Path(folder, "lorenz.csv"), run, "%.6f", ",", header="x,y,z", comments="")
+    if name == "watch":
+        sd.Monitor(sd.read_runs(Path(folder, "slow")), rng=0).save(Path(folder, "learnt.samedyn"))
+
+
+def parsed(name, printed):
+    """`watch` prints a line for each event; the first of each kind stands for all."""
+    if name != "watch":
+        return json.loads(printed)
+    events = [json.loads(line) for line in printed.splitlines()]
+    return {"schema": events[0]["schema"]} | {each["event"]: each for each in reversed(events)}
 
 
 def objects():
@@ -79,6 +118,52 @@ def objects():
             kernels.Custom(np.inner),
         ],
         "systems": [getattr(systems, name)() for name in systems.__all__ if name != "System"],
+        **answers(),
+        **classifiers(),
+    }
+
+
+def answers():
+    """Of each question, with its tuples filled and with each of its verdicts."""
+    runs, named = recordings(8), {"channels": ["a", "b"], "step": 0.5}
+    long = sd.Recording(stream(), **named)
+    monitor = sd.Monitor([sd.Recording(run, **named) for run in runs[::2]], rng=0)
+    update = monitor.update(stream()[:400])
+    grid, few = {"level": [-0.5, 0.0, 0.5]}, {"runs": 19, "rng": 0}
+    return {
+        "comparison with bands": sd.compare(*recordings(2, 2000), dynamics=True, rng=0),
+        "groups": sd.compare_groups(
+            dict(zip("pqrs", [*runs[1:6:2], runs[7] + 3], strict=True)), rng=0
+        ),
+        "changes": sd.change_points(long, rng=0),
+        "no changes": sd.change_points(runs[1], dynamics=False, rng=0),
+        "changes of a constant": sd.change_points(np.ones(50), rng=0),
+        "changes of too few rows": sd.change_points(runs[1, :12], rng=0),
+        "changes of too few rows for min_rows": sd.change_points(runs[1], min_rows=200, rng=0),
+        "fit": sd.fit_simulator(runs[1], drive, grid, dynamics=False, **few),
+        "misfit": sd.fit_simulator(runs[0], drive, grid, **few),
+        "monitor": monitor,
+        "promise": monitor.promise,
+        "promise without dynamics": sd.Monitor(runs[1::2], dynamics=False, rng=0).promise,
+        "update": update,
+    }
+
+
+def subtle(count, seed):
+    """Three classes that overlap, in runs long enough for every spectrum."""
+    runs = recordings(2 * count, 600, seed)[1::2]
+    runs[1::3, 1:] += 0.15 * runs[1::3, :-1]
+    runs[2::3, :, 1] += 0.15 * runs[2::3, :, 0]
+    return runs
+
+
+def classifiers():
+    """With the long spectrum, which the runs of "ridge" are too short for."""
+    clear = recordings(20, 600), ["slow", "fast"] * 10
+    close = subtle(18, seed=4), ["plain", "smooth", "coupled"] * 6
+    return {
+        "ridge on many features": sd.learn.MMDClassifier(n_landmarks=8).fit(*clear),
+        "ridge on few features": sd.learn.MMDClassifier(n_landmarks=8).fit(*close),
     }
 
 
@@ -88,15 +173,28 @@ def uses():
     points, unit = new[0, :5], np.abs(new[:2, :3].reshape(3, 4))
     unit /= np.linalg.norm(unit, axis=1, keepdims=True)
 
-    def classified(model):
+    def classified(model, new=new):
         return [model.predict(new), model.decision_function(new), model.kneighbors(new)]
 
     def spanned(rows):
         """Eigenvectors have no fixed sign, but the distances between rows are fixed."""
         return np.linalg.norm(rows[:, None] - rows, axis=2)
 
+    def shown(result):
+        return result.to_dict()
+
+    def segmented(result):
+        return [result.to_dict(), [[len(run), run.values[0], run.step] for run in result.segments]]
+
+    def fitted(result):
+        return [result.to_dict(), [run.values[0] for run in (*result.measured, *result.simulated)]]
+
+    def watched(monitor):
+        scores = monitor.update(stream()[400:]).scores
+        return [scores[::50], [[a.row, a.began, a.cleared, a.channels] for a in monitor.alarms]]
+
     return {
-        "comparison": lambda result: result.to_dict(),
+        "comparison": shown,
         "embedding": lambda embedding: sd.distances(new, embedding=embedding),
         "laplace embedding": lambda embedding: sd.distances(new, embedding=embedding),
         "verdict": lambda verdict: verdict.value,
@@ -116,6 +214,21 @@ def uses():
         "novelty": lambda model: [model.predict(new), model.pvalues(new)],
         "kernels": lambda kernels: [kernel.matrix(unit, unit) for kernel in kernels],
         "systems": lambda systems: [system.simulate(3, rng=0).shape for system in systems],
+        "comparison with bands": shown,
+        "groups": shown,
+        "changes": segmented,
+        "no changes": segmented,
+        "changes of a constant": segmented,
+        "changes of too few rows": segmented,
+        "changes of too few rows for min_rows": segmented,
+        "fit": fitted,
+        "misfit": fitted,
+        "monitor": watched,
+        "promise": shown,
+        "promise without dynamics": shown,
+        "update": shown,
+        "ridge on many features": lambda model: classified(model, subtle(9, seed=5)),
+        "ridge on few features": lambda model: classified(model, subtle(9, seed=5)),
     }
 
 
@@ -165,15 +278,12 @@ def main(folder):
     stored = objects()
     for name, item in stored.items():
         (folder / f"{name.replace(' ', '_')}.pickle").write_bytes(pickle.dumps(item))
-    with TemporaryDirectory() as scratch:
-        write_recordings(scratch)
-        program = [sys.executable, "-c", "from samedyn.cli import main; main()"]
-        printed = {
-            name: json.loads(
-                subprocess.check_output([*program, *call.split(), "--json"], cwd=scratch)
-            )
-            for name, call in COMMANDS.items()
-        }
+    program, printed = [sys.executable, "-c", "from samedyn.cli import main; main()"], {}
+    for name, call in COMMANDS.items():
+        with TemporaryDirectory() as scratch:
+            prepare(scratch, name)
+            out = subprocess.check_output([*program, *call.split(), "--json"], cwd=scratch)
+        printed[name] = parsed(name, out)
     results = {name: plain(use(stored[name])) for name, use in uses().items()}
     parts = {"results": results, "printed": printed, "names": names(), "flags": flags()}
     for name, content in parts.items():

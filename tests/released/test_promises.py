@@ -5,24 +5,27 @@ import pickle
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import samedyn as sd
 from samedyn.report.words import summary
 from tests.released import snapshot
 
-RELEASE = Path(__file__).with_name("a7c98e5")
+RELEASES = ["a7c98e5", "c8ca319"]
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
 
-def pinned(name):
-    return json.loads((RELEASE / f"{name}.json").read_text())
+each_release = pytest.mark.parametrize("release", RELEASES)
 
 
-def stored(name):
-    return pickle.loads((RELEASE / f"{name.replace(' ', '_')}.pickle").read_bytes())
+def pinned(release, name):
+    return json.loads((Path(__file__).with_name(release) / f"{name}.json").read_text())
+
+
+def stored(release, name):
+    path = Path(__file__).with_name(release) / f"{name.replace(' ', '_')}.pickle"
+    return pickle.loads(path.read_bytes())
 
 
 def assert_holds(new, old):
@@ -37,35 +40,54 @@ def assert_holds(new, old):
         assert new == (pytest.approx(old, rel=1e-3, abs=1e-4) if isinstance(old, float) else old)
 
 
-@pytest.mark.parametrize("name", pinned("results"))
-def test_a_stored_object_gives_what_it_gave(name):
-    item = stored(name)
-    assert_holds(snapshot.plain(snapshot.uses()[name](item)), pinned("results")[name])
+@pytest.mark.parametrize(
+    ("release", "name"), [(each, name) for each in RELEASES for name in pinned(each, "results")]
+)
+def test_a_stored_object_gives_what_it_gave(release, name):
+    item = stored(release, name)
+    assert_holds(snapshot.plain(snapshot.uses()[name](item)), pinned(release, "results")[name])
     for field in fields(item) if is_dataclass(item) else ():
         assert hasattr(item, field.name)
 
 
-def test_stored_objects_work_as_arguments():
+@each_release
+def test_stored_objects_work_as_arguments(release):
     x, y = snapshot.recordings(2, 2000, seed=2)
     for name in ("embedding", "laplace embedding"):
-        assert sd.compare(x, y, embedding=stored(name), rng=0).verdict == "different"
+        assert sd.compare(x, y, embedding=stored(release, name), rng=0).verdict == "different"
     for name in ("shift", "like"):
-        assert sd.compare(x, x[::-1] + 5, tolerance=stored(name), rng=0).verdict == "different"
-    moved = sd.compare(stored("recording"), y + 5, dynamics=True, rng=0)
+        assert (
+            sd.compare(x, x[::-1] + 5, tolerance=stored(release, name), rng=0).verdict
+            == "different"
+        )
+    moved = sd.compare(stored(release, "recording"), y + 5, dynamics=True, rng=0)
     assert moved.verdict == "different" and set(moved.channel_pvalues) == {"a", "b"}
 
 
-def test_a_stored_result_can_be_shown():
-    result = stored("comparison")
+@each_release
+def test_a_stored_result_can_be_shown(release):
+    result = stored(release, "comparison")
     assert result.reason in summary(result)
     for draw in (sd.plot.distance, sd.plot.channels):
         assert draw(result).has_data()
-    assert sd.plot.mixing(stored("mixing")).has_data()
+    assert sd.plot.mixing(stored(release, "mixing")).has_data()
 
 
-def test_names_and_their_arguments_stay():
+def test_the_stored_answers_of_the_other_questions_can_be_shown():
+    changes, fit, groups, update = (
+        stored("c8ca319", name) for name in ("changes", "misfit", "groups", "update")
+    )
+    for result in (changes, fit, groups, update, stored("c8ca319", "promise")):
+        assert result.reason in str(result) and type(result).__name__ in repr(result)
+    assert sd.plot.changes(changes).has_data() and sd.plot.fit(fit).has_data()
+    assert sd.plot.group_map(groups).has_data() and sd.plot.scores(update.scores).has_data()
+    assert sd.compare(*changes.segments[:2], rng=0).verdict == "different"
+
+
+@each_release
+def test_names_and_their_arguments_stay(release):
     today = snapshot.names()
-    for name, parameters in pinned("names").items():
+    for name, parameters in pinned(release, "names").items():
         assert [p for p in parameters if p not in today[name]] == [], name
         positional = [p for p in parameters if p[1].startswith("POSITIONAL")]
         assert today[name][: len(positional)] == positional, name
@@ -73,33 +95,33 @@ def test_names_and_their_arguments_stay():
         assert all(p[2] is not None or p[1].startswith("VAR") for p in added), name
 
 
-def test_flags_stay():
+@each_release
+def test_flags_stay(release):
     today = snapshot.flags()
-    for name, flags in pinned("flags").items():
+    for name, flags in pinned(release, "flags").items():
         assert set(flags) <= set(today[name])
 
 
-def assert_same_form(new, old):
+def assert_same_form(new, old, key=""):
     if isinstance(old, dict):
-        assert isinstance(new, dict)
+        assert isinstance(new, dict), key
         # These are keyed by the user's names, and their entries depend on the method.
-        for key in old.keys() - {"changes", "mistakes"}:
-            assert_same_form(new[key], old[key])
+        for own in old if key not in ("changes", "mistakes") else ():
+            assert_same_form(new[own], old[own], own)
     elif isinstance(old, list):
-        assert isinstance(new, list)
+        assert isinstance(new, list) and (new or not old or key == "notes"), key
         for pair in zip(new, old, strict=False):
             assert_same_form(*pair)
     elif old is not None and new is not None:
-        assert np.isreal(new) if isinstance(old, int | float) else isinstance(new, str)
+        assert isinstance(new, int | float if isinstance(old, int | float) else str), key
 
 
-@pytest.mark.parametrize("name", pinned("printed"))
+@pytest.mark.parametrize("name", snapshot.COMMANDS)
 def test_json_fields_stay(name, command, tmp_path, monkeypatch):
-    snapshot.write_recordings(tmp_path)
+    snapshot.prepare(tmp_path, name)
     monkeypatch.chdir(tmp_path)
-    new, old = (
-        json.loads(command(*snapshot.COMMANDS[name].split(), "--json").out),
-        pinned("printed"),
-    )
-    assert new["schema"] == 1 and old[name].keys() <= new.keys()
-    assert_same_form(new, old[name])
+    new = snapshot.parsed(name, command(*snapshot.COMMANDS[name].split(), "--json").out)
+    olds = [own[name] for each in RELEASES if name in (own := pinned(each, "printed"))]
+    assert new["schema"] == 1 and olds
+    for old in olds:
+        assert_same_form(new, old)
