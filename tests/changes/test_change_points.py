@@ -15,7 +15,7 @@ from scipy.stats import multivariate_t
 import samedyn as sd
 from benchmarks import changes, processes
 from samedyn.engine.blocks import Blocks
-from samedyn.segmentation import step_odds
+from samedyn.segmentation import search, step_odds
 from samedyn.segmentation.search import Search
 from samedyn.segmentation.tracks import Track
 from tests.rates import assert_at_least, assert_at_most, assert_seldom, outcomes
@@ -48,10 +48,37 @@ def test_the_odds_of_a_step_equal_their_formula(rng):
     assert odds[0] == pytest.approx(np.log(np.mean(with_a_step) / without), abs=1e-3)
 
 
-def test_a_steady_recording_rarely_has_a_change():
-    names = ["independent", "AR(0.9)", "AR(0.99)", "resonator", "random walk", "trend", "rain"]
-    found = [outcomes(lambda rng, n=n: changes.has_a_change(f"500 {n}", rng), 30) for n in names]
-    assert_at_most(np.ravel(found), 0.05)
+@pytest.mark.parametrize(("series", "tracks"), [(5, 1), (1, 3), (4, 2)])
+def test_a_step_must_stand_out_among_all_series(series, tracks, rng):
+    sums = (rng.normal(size=64) + 4 * (np.arange(64) >= 40))[:, None, None] * 50
+
+    def pvalue(series, tracks):
+        blocks = Blocks(
+            np.zeros(64, int), 50 * np.arange(64), np.full(64, 50), sums.repeat(series, 1)
+        )
+        [step] = Search([Track("level", blocks, 1)] * tracks, 3200, 900, (), 0.5).steps()
+        return step.pvalue
+
+    assert pvalue(series, tracks) / pvalue(1, 1) == pytest.approx(series * tracks)
+
+
+def test_the_intervals_of_all_scales_spend_alpha_once(rng, monkeypatch):
+    """At even odds a candidate is left with its share, and three scales take 1/2 + 1/6 + 1/12."""
+    monkeypatch.setattr(search, "_MOST_TRIED", 100)
+    monkeypatch.setattr(search, "step_odds", lambda x, *_: (np.zeros(len(x)), np.full(len(x), 5)))
+    blocks = Blocks(np.zeros(64, int), 50 * np.arange(64), np.full(64, 50), rng.random((64, 2, 1)))
+    track = Track("level", blocks, 1)
+    shares = np.exp(
+        [step.odds for step in Search([track], 3200, 400, (), 0.5)._candidates(track, 0, 3200)]
+    )
+    assert len(shares) == 2 * (1 + 3 + 7) and shares.sum() == pytest.approx(3 / 4)
+
+
+@pytest.mark.parametrize(
+    "name", ["independent", "AR(0.9)", "AR(0.99)", "resonator", "random walk", "trend", "rain"]
+)
+def test_a_steady_recording_rarely_has_a_change(name):
+    assert_seldom(lambda rng: changes.has_a_change(f"500 {name}", rng), 100, 0.05)
 
 
 @pytest.mark.parametrize(
@@ -211,7 +238,7 @@ def test_any_finite_input_gives_finite_json_and_segments_that_add_up(x):
 
 
 def test_the_command_counts_rows_and_time_as_the_file_does(command, rng, tmp_path):
-    time = pd.date_range("2026-03-01 10:00", periods=900, freq="s")
+    time = pd.date_range("2026-03-01 10:00", periods=900, freq="2s")
     frame = pd.DataFrame({"time": time, "=<b>flow": levels(rng, [32, 22], [600, 300], 0.1)})
     frame.to_csv(path := tmp_path / "pump.csv", index=False)
     outputs = [tmp_path / name for name in ("found.csv", "plot.png", "page.html")]
@@ -219,9 +246,10 @@ def test_the_command_counts_rows_and_time_as_the_file_does(command, rng, tmp_pat
         part for pair in zip(("--csv", "--plot", "--report"), outputs, strict=True) for part in pair
     ]
     finished = command("changes", path, "--rows", "100:", "--alpha", 0.01, "--check", *flags)
-    assert finished.code == 1 and "At 10:10:00 (row 600), =<b>flow fell from" in finished.out
+    assert finished.code == 1 and "At 10:20:00 (row 600), =<b>flow fell from" in finished.out
     [row] = csv.DictReader(outputs[0].read_text(encoding="utf-8").splitlines())
     assert (row["row"], row["channel"]) == ("600", "'=<b>flow")
+    assert 597 <= int(row["low"]) <= 600 <= int(row["high"]) <= 603
     assert datetime.fromisoformat(row["time"]) == time[600]
     page = outputs[2].read_text(encoding="utf-8")
     assert "<h1>1 change" in page and "<b>" not in page and outputs[1].stat().st_size > 1000

@@ -13,6 +13,7 @@ import samedyn as sd
 from benchmarks import groups as study
 from benchmarks import processes as p
 from samedyn.features.observation import FeatureConfiguration
+from samedyn.groups import sorting
 from samedyn.report.groups import group_facts
 from samedyn.summary.pooling import pool
 from tests.rates import assert_at_least, assert_seldom, outcomes
@@ -135,12 +136,16 @@ def test_a_chain_that_sticks_or_jumps_is_named_and_no_other(fault):
     assert_at_least(outcomes(is_named, 10), 0.95)
 
 
-def test_two_large_camps_are_not_mixed():
-    def is_right(rng):
-        groups = [p.ar(rng, 1000, 0.5) + 0.5 * (at >= 8) for at in range(16)]
-        return sd.compare_groups(groups, rng=rng).camps[:1] == (tuple("01234567"),)
+def test_two_large_camps_are_not_mixed(monkeypatch):
+    monkeypatch.setattr(sorting, "MOST_PAIRS", 0)  # they take most of the time, and sort nothing
 
-    assert_at_least(outcomes(is_right, 4), 0.9)
+    def camps(rng):
+        groups = [p.ar(rng, 1000, 0.5) + 0.5 * (at >= 8) for at in range(16)]
+        return [set(map(int, camp)) for camp in sd.compare_groups(groups, rng=rng).camps]
+
+    found, low, high = outcomes(camps, 12), set(range(8)), set(range(8, 16))
+    assert all(own and all(camp <= low or camp <= high for camp in own) for own in found)
+    assert_at_least([own == [low, high] for own in found], 0.9)
 
 
 def test_slow_groups_are_a_doubt(rng):

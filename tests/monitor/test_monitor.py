@@ -24,7 +24,7 @@ def machine(rng, rows):
     return p.ar(rng, rows, 0.7, 3) @ [[1, 0.9, 0], [0, 0.4, 0], [0, 0, 1]] + [10, 20, 30]
 
 
-def framed(values, start="2026-03-01", step="s"):
+def framed(values, start="2026-03-01", step="2s"):
     time = pd.date_range(start, periods=len(values), freq=step)
     return pd.DataFrame(
         {"time": time, **dict(zip(("flow", "speed", "heat"), values.T, strict=True))}
@@ -101,7 +101,7 @@ FAULTS = {
     "spectrum": (
         lambda rng, x: x + [0, 0, 0.45] * p.tone(rng, len(x), 3.2, 0),
         "heat",
-        "to 0.3",
+        "to 0.15",
         600,
     ),
     "freeze": (lambda rng, x: x * [1, 1, 0] + [0, 0, 30.1], "heat", "frozen at 30.1", 8),
@@ -118,7 +118,7 @@ def test_an_alarm_says_when_where_and_how_and_clears(kind, monitor, rng):
     assert channel in (None, alarm.channels[0])
     assert 1000 <= alarm.row < 1000 + delay and abs(alarm.began - 1000) <= delay / 2
     assert 2000 < alarm.cleared < 2040 + 2 * delay
-    assert alarm.time == datetime(2026, 3, 1) + timedelta(seconds=alarm.row)
+    assert alarm.time == datetime(2026, 3, 1) + timedelta(seconds=2 * alarm.row)
     assert np.flatnonzero(update.alarmed).tolist() == list(range(alarm.row, alarm.cleared))
     assert update.scores[alarm.row] > 1 > update.scores[: alarm.row].max()
 
@@ -249,7 +249,7 @@ def test_it_says_what_it_cannot_promise(draw, options, words, rng):
 
 def test_the_stated_sensitivity_is_about_right(monitor, rng):
     heat = monitor.promise.sensitivity[2]
-    assert monitor.promise.is_promised and monitor.promise.false_alarm_every == 30 * 86400
+    assert monitor.promise.is_promised and monitor.promise.false_alarm_every == 30 * 86400 / 2
     for factor, is_seen in ((0.4, False), (1.4, True)):
         monitor.reset()
         update = monitor.update(machine(rng, heat.rows + 100) + [0, 0, factor * heat.least])
@@ -257,10 +257,10 @@ def test_the_stated_sensitivity_is_about_right(monitor, rng):
 
 
 def test_another_rate_and_other_channels_are_refused(monitor, rng):
-    slow = framed(machine(rng, 50), step="2s")
+    slow = framed(machine(rng, 50), step="4s")
     for rows, message in [
-        (slow, "0.5 Hz"),
-        (sd.Recording(slow), "0.5 Hz"),
+        (slow, "0.25 Hz"),
+        (sd.Recording(slow), "0.25 Hz"),
         (slow.drop(columns="heat"), "lacks heat"),
         (np.ones((5, 2)), "shape"),
         ("pump.csv", "real numbers"),
@@ -268,9 +268,18 @@ def test_another_rate_and_other_channels_are_refused(monitor, rng):
         monitor.reset()
         with pytest.raises(sd.InputError, match=message):
             monitor.update(rows)
-    with pytest.raises(sd.InputError, match=r"0\.5 Hz"):
+    with pytest.raises(sd.InputError, match=r"0\.25 Hz"):
         for at in range(50):
             monitor.update(slow.iloc[at : at + 1])
+
+
+@pytest.mark.parametrize(
+    ("every", "step", "rows"),
+    [("12h", 0.25, 172_800), ("2w", 600, 2016), (timedelta(days=1), 60, 1440), ("5,000", 60, 5000)],
+)
+def test_a_duration_becomes_rows_by_the_step(every, step, rows, rng):
+    reference = sd.Recording(rng.normal(size=300), step=step)
+    assert sd.Monitor(reference, false_alarm_every=every, rng=0).promise.false_alarm_every == rows
 
 
 @pytest.mark.parametrize(

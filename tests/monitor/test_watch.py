@@ -110,12 +110,12 @@ def test_learn_and_watch(command, reference, log, tmp_path):
     log.write_text(log.read_text().replace("flow", "<b>flow"))
     stored, page = tmp_path / "m.samedyn", tmp_path / "page.html"
     learnt = command("learn", source, "-o", stored, "--false-alarm-every", "12h")
-    assert "43,200 rows (12 hours)" in learnt.out and "22 times" in learnt.out
+    assert "21,600 rows (12 hours)" in learnt.out and "11 times" in learnt.out
     assert command("learn", source, "-o", stored).code == 2
     before = stored.read_bytes()
     finished = command("watch", stored, log, "--check", "--report", page)
     assert finished.code == 1 and stored.read_bytes() == before
-    assert finished.out.startswith("Alarm 1 at 2026-04-01 00:08:23 (row 503): heat rose from 30")
+    assert finished.out.startswith("Alarm 1 at 2026-04-01 00:16:46 (row 503): heat rose from 30")
     assert "<h1>3 alarms" in (text := page.read_text()) and "<b>" not in text and "<img" in text
     assert command("watch", stored, log, "--check", "--rows", ":500").code == 0
     later = command("watch", stored, log, "--rows", "1000:1800", "--json")

@@ -86,6 +86,20 @@ def test_episodes_on_one_side_only_are_no_likelier_than_stated(rng):
     assert chance_of_episodes(4, 1000, 1000) < 0.05 < chance_of_episodes(4, 4000, 1000)
 
 
+def test_a_channel_must_stand_out_among_those_that_were_looked_at():
+    pvalues, among = np.array([0.01, 0.2, 0.5, 1e-9]), np.array([True, True, True, False])
+    found = Evidence.of_channels(pvalues, among, 0.5)
+    assert (found.pvalue, found.weight) == pytest.approx((0.03, 0.5))
+    assert found.channels == pytest.approx([0.03, 0.6, 1, 1])
+    assert Evidence.of_channels(pvalues, np.zeros(4, bool), 0.5).weight == 0
+
+
+def test_each_source_is_judged_at_its_share_of_alpha():
+    sources = [Evidence(0.03, np.array([0.03, 0.6]), 3), Evidence(0.02, np.array([0.9, 0.02]), 1)]
+    found = weighted_bonferroni(sources, 0, 2)
+    assert [found.pvalue, *found.channels] == pytest.approx([0.04, 0.04, 0.08])
+
+
 def test_sources_of_evidence_spend_alpha_once(rng):
     def alarm(pvalues):
         sources = [Evidence(p, np.array([p]), w) for p, w in zip(pvalues, (1, 0.5, 8), strict=True)]

@@ -104,11 +104,14 @@ def test_where_nothing_fits_it_says_how(change, kind, words, rng):
     def simulate(rng, memory):
         return p.ar(rng, 800, memory, 2)
 
-    measured = change(rng, simulate(rng, 0.5))
+    measured = sd.Recording(change(rng, simulate(rng, 0.5)), step=0.01)
     result = sd.fit_simulator(measured, simulate, {"memory": [0.4, 0.5, 0.6]}, runs=39, rng=0)
     assert (result.verdict, result.plausible) == ("different", ())
     assert result.findings[0].kind == kind and words in result.reason
-    assert kind != "band" or result.findings[0].band.low < 0.25 < result.findings[0].band.high
+    if kind == "band":  # a period of 4 rows, at 100 rows a second
+        band = result.findings[0].band
+        assert band.unit == "Hz" and 15 < band.low < 25 < band.high < 35
+        assert band.peak == pytest.approx(25) and " Hz" in result.reason
 
 
 def test_runs_that_fail_count_against_their_parameters(rng):
