@@ -6,7 +6,7 @@ Start with `compare`. Names load on first use, so that importing the package is 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from samedyn.errors import InputError, NotCharacteristicWarning
+from samedyn.errors import DependentRowsWarning, InputError, NotCharacteristicWarning
 
 if TYPE_CHECKING:
     from samedyn import kernels, learn, plot, systems, testing
@@ -47,6 +47,7 @@ __all__ = [
     "ChangePoints",
     "Coco",
     "Comparison",
+    "DependentRowsWarning",
     "Difference",
     "Embedding",
     "Finding",

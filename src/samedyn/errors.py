@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class NotCharacteristicWarning(UserWarning):
     """The kernel is blind to some differences, so a test with it can miss them at any size."""
+
+
+class DependentRowsWarning(UserWarning):
+    """Rows that a method takes as independent are not, so its p-value is too small."""

@@ -67,6 +67,7 @@ def test_each_null_holds_its_level_and_finds_dependence(null, rng):
     assert sd.hsic_test(np.ones(80), rng.normal(size=80), null=null).pvalue == 1
 
 
+@pytest.mark.filterwarnings("ignore::samedyn.DependentRowsWarning")
 def test_shifts_are_valid_for_time_series_where_permutations_are_not():
     def rejects(rng):
         x, y = sd.systems.Autoregressive(0.9).simulate(400, runs=2, rng=rng)

@@ -98,6 +98,7 @@ def test_bounds_are_conservative_but_can_reject(estimator):
     assert pvalue(np.random.default_rng(0), 4) < 0.01
 
 
+@pytest.mark.filterwarnings("ignore::samedyn.DependentRowsWarning")
 def test_wild_bootstrap_allows_for_dependence_that_fools_permutation():
     def rejects(rng):
         x, y = sd.systems.Autoregressive(0.7).simulate(400, runs=2, rng=rng)

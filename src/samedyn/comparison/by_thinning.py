@@ -16,7 +16,8 @@ from samedyn.embedding.embedding import standardized
 from samedyn.engine.rows import take
 from samedyn.iid.bounds import kernel_bound, theorem_three
 from samedyn.iid.mmd import quadratic_estimate
-from samedyn.iid.mmd_test import mmd_test
+from samedyn.iid.mmd_test import mmd_significance
+from samedyn.iid.serial import warn_if_dependent
 from samedyn.mixing.mixing_time import describe_tone, mixing_time
 from samedyn.noise.contrast import Contrast
 from samedyn.nulls.calibration import draw_count
@@ -61,12 +62,14 @@ def by_thinning(case: Case) -> Outcome:
     x, y = (_kept_rows(runs, lag, embedding) for runs in case.sides)
     if (kept := min(len(x), len(y))) < LEAST_ROWS:
         return declined(words.too_few_kept(lag, step, kept))
+    if options.lag is not None:
+        warn_if_dependent({"thinned A": x, "thinned B": y}, "Raise the lag, or leave it out.")
     kernel, draws = embedding.kernels[-1], draw_count(options.alpha)
     if options.bound:
         biased = quadratic_estimate(x, y, kernel, "biased")
         test = theorem_three(biased, len(x), len(y), kernel_bound(kernel), options.alpha)
     else:
-        test = mmd_test(x, y, kernel=kernel, n_resamples=draws, alpha=options.alpha, rng=case.rng)
+        test = mmd_significance(x, y, kernel, draws, options.alpha, case.rng)
     channels = weighted_bonferroni(rotation.evidence, rotation.floor, len(case.names)).channels
     return replace(
         rotation,

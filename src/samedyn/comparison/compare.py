@@ -106,8 +106,7 @@ def analyse(x: Any, y: Any, options: Options) -> tuple[Comparison, Case]:
             options,
             rng,
         )
-        if method != "thinning" or options.bound:  # otherwise mmd_test warns
-            warn_if_blind(case.seen.reference.embedding.kernel)
+        warn_if_blind(case.seen.reference.embedding.kernel)
         outcome = _METHODS[method](case)
         outcome = held_to_its_rank(case, outcome) if is_guarded else outcome
         limits = find_limits(case, normal[0] if normal else [])

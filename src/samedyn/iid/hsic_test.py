@@ -13,6 +13,7 @@ from samedyn.engine.workers import run_tasks, single_threaded_blas
 from samedyn.errors import InputError
 from samedyn.iid.curves import Gamma, weighted_chi_squares
 from samedyn.iid.hsic import joint_samples
+from samedyn.iid.serial import warn_if_dependent
 from samedyn.iid.significance import (
     Significance,
     degenerate,
@@ -21,8 +22,10 @@ from samedyn.iid.significance import (
     resample_count,
     warn_if_blind,
 )
+from samedyn.kernels import Kernel
 
 _BATCH_VALUES = 2**17
+_ADVICE = 'Use hsic_test with null="shift" for a pair, or keep rows a samedyn.mixing_time apart.'
 
 
 def hsic_test(
@@ -39,12 +42,15 @@ def hsic_test(
 
     `null` is "permutation", "gamma" or "spectral" for independent pairs, or "shift" for two
     stationary time series: `y` is then moved round a circle, which keeps its own dependence.
+    The others give a `DependentRowsWarning` where neighbouring rows are alike in both.
     """
     one_of("null", null, ("permutation", "gamma", "spectral", "shift"))
     count = 0 if null == "gamma" else resample_count(n_resamples, alpha)
     with single_threaded_blas():
         samples, kernels = joint_samples([x, y], kernel, 4)
         warn_if_blind(*kernels)
+        if null != "shift":
+            warn_if_dependent(dict(zip("xy", samples, strict=True)), _ADVICE, harmless=1)
         if any((sample == sample[0]).all() for sample in samples):
             return degenerate(0.0)
         left, right = map(Gram, kernels, samples)
@@ -79,9 +85,21 @@ def dhsic_test(
     alpha: float = 0.05,
     rng: Seed = None,
 ) -> Significance:
-    """Test whether several variables are jointly independent, by permuting each on its own."""
+    """Test whether several variables are jointly independent, by permuting each on its own.
+
+    It gives a `DependentRowsWarning` where neighbouring rows are alike in two or more.
+    """
     arrays, kernels = joint_samples(samples, kernel, 4)
     warn_if_blind(*kernels)
+    named = {f"samples[{index}]": array for index, array in enumerate(arrays)}
+    warn_if_dependent(named, _ADVICE, harmless=1)
+    return dhsic_significance(arrays, kernels, n_resamples, alpha, rng)
+
+
+def dhsic_significance(
+    arrays: list[Array], kernels: list[Kernel], n_resamples: int, alpha: float, rng: Seed
+) -> Significance:
+    """`dhsic_test` on checked variables, with no warnings."""
     count = resample_count(n_resamples, alpha)
     with single_threaded_blas():
         joint = ReorderedJoint(kernels, arrays, count)

@@ -8,6 +8,7 @@ import numpy as np
 from samedyn.arguments import Array, Seed, generator, one_of, whole_number
 from samedyn.engine.pairs import kernel_product, paired_values, quadratic_forms, require_feasible
 from samedyn.errors import InputError
+from samedyn.iid.serial import warn_if_dependent
 from samedyn.kernels import Kernel
 from samedyn.kernels.algebraic import as_kernel
 from samedyn.kernels.stationary import Stationary
@@ -90,6 +91,7 @@ def mmd2_variance(x: Any, y: Any, *, kernel: object = None) -> float:
     For samples of one size it is the tutorial's 4/m Var(E[h(z, z') | z]), over pairs z.
     """
     x, y, fitted = two_samples(x, y, kernel)
+    warn_if_dependent({"x": x, "y": y}, "Use the interval of samedyn.compare(x, y).")
 
     def others(a: Array, b: Array) -> Array:
         sums = kernel_product(fitted, a, b, np.ones((len(b), 1)))[:, 0]

@@ -14,6 +14,7 @@ from samedyn.iid import resampling
 from samedyn.iid.bounds import hoeffding, kernel_bound, mcdiarmid
 from samedyn.iid.curves import Gamma, Pearson, weighted_chi_squares
 from samedyn.iid.mmd import quadratic_estimate, two_samples
+from samedyn.iid.serial import warn_if_dependent
 from samedyn.iid.significance import (
     Significance,
     degenerate,
@@ -22,8 +23,10 @@ from samedyn.iid.significance import (
     resample_count,
     warn_if_blind,
 )
+from samedyn.kernels import Kernel
 
 _NULLS = ("permutation", "bootstrap", "spectral", "pearson", "gamma", "bound", "wild")
+_ADVICE = 'Use samedyn.compare(x, y), or else null="wild".'
 
 
 def mmd_test(
@@ -42,7 +45,8 @@ def mmd_test(
 
     `null` is "permutation", "bootstrap", "spectral" (weighted chi-squares), "pearson" (four
     moments), "gamma" (two), "bound", or "wild", which allows for dependent rows through
-    multipliers correlated over `block_length` rows. For recordings, prefer `compare`.
+    multipliers correlated over `block_length` rows. For recordings, prefer `compare`: the other
+    nulls give a `DependentRowsWarning` where neighbouring rows are alike.
 
     The statistic is the squared MMD by `estimator`: "unbiased", or "biased", the default for
     "wild" and "bound". The bound is McDiarmid's if biased and Hoeffding's if unbiased.
@@ -53,6 +57,23 @@ def mmd_test(
     alpha = level(alpha)
     x, y, fitted = two_samples(x, y, kernel)
     warn_if_blind(fitted)
+    if null != "wild":
+        warn_if_dependent({"x": x, "y": y}, _ADVICE)
+    return mmd_significance(x, y, fitted, n_resamples, alpha, rng, null, estimator, block_length)
+
+
+def mmd_significance(
+    x: Array,
+    y: Array,
+    fitted: Kernel,
+    n_resamples: int,
+    alpha: float,
+    rng: Seed,
+    null: str = "permutation",
+    estimator: str = "unbiased",
+    block_length: float | None = None,
+) -> Significance:
+    """`mmd_test` on checked samples, with no warnings."""
     if null == "bound":
         test, bound = mcdiarmid if estimator == "biased" else hoeffding, kernel_bound(fitted)
         return test(quadratic_estimate(x, y, fitted, estimator), len(x), len(y), bound, alpha)

@@ -8,9 +8,10 @@ import numpy as np
 from samedyn.arguments import Seed, generator, level, points, whole_number
 from samedyn.engine.rows import take
 from samedyn.errors import InputError
-from samedyn.iid.hsic_test import dhsic_test
+from samedyn.iid.hsic import joint_samples
+from samedyn.iid.hsic_test import dhsic_significance
 from samedyn.iid.mmd import quadratic_estimate, two_samples
-from samedyn.iid.significance import Significance
+from samedyn.iid.significance import Significance, warn_if_blind
 from samedyn.recording.matching import match_channels
 from samedyn.recording.runs import as_runs
 
@@ -55,7 +56,9 @@ def joint_independence_test(
     Each of 20 or more runs gives one observation; fewer runs are cut into separate stretches.
     """
     variables = list(_kept_stretches(x, lag, count).swapaxes(0, 1))
-    return dhsic_test(variables, kernel=kernel, n_resamples=n_resamples, alpha=alpha, rng=rng)
+    arrays, kernels = joint_samples(variables, kernel, 4)
+    warn_if_blind(*kernels)
+    return dhsic_significance(arrays, kernels, n_resamples, alpha, rng)
 
 
 @dataclass(frozen=True)
