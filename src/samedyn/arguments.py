@@ -43,12 +43,6 @@ def whole_number(name: str, value: object, least: int = 1) -> int:
     return int(value)
 
 
-def switch(name: str, value: object) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{name} must be True or False here, not {value!r}.")
-    return bool(value)
-
-
 def positive(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
         raise InputError(f"{name} must be a positive number, not {value!r}.")

@@ -26,3 +26,7 @@ def printable(text: str) -> str:
         "\N{REPLACEMENT CHARACTER}" if unicodedata.category(char) in ("Cc", "Cf", "Cs") else char
         for char in text
     )
+
+
+def question_of(dynamics: bool) -> str:
+    return "dynamics" if dynamics else "distribution"

@@ -217,7 +217,7 @@ def test_plain_answers_and_errors(rng):
     for x, options, message in [
         (rng.normal(size=(2, 100, 1)), {}, "one run"),
         (np.arange(99.0), {"min_rows": 1}, "min_rows"),
-        (np.arange(99.0), {"dynamics": [1, 2]}, "True or False"),
+        (np.arange(99.0), {"dynamics": "yes"}, "a list of delays"),
         (np.arange(99.0), {"alpha": 2}, "alpha"),
     ]:
         with pytest.raises(sd.InputError, match=message):

@@ -63,7 +63,7 @@ def test_each_window_is_the_mean_of_the_latest_blocks(rng):
 def test_a_residual_is_that_of_least_squares(rng):
     rows = machine(rng, 300) - [10, 20, 30]
     predictor, _ = prediction.fit_predictor(rows, True, False, rng)
-    terms = predictor.terms(rows)
+    terms = predictor.terms(rows, range(predictor.lags + 1))
     for column, used in ((1, [0, 2, -1]), (4, np.delete(np.arange(terms.shape[1]), 1))):
         left = terms[:, 1] - terms[:, used] @ np.linalg.lstsq(terms[:, used], terms[:, 1], None)[0]
         assert np.corrcoef(left, terms @ predictor.weights[:, column])[0, 1] > 1 - 1e-8

@@ -84,6 +84,26 @@ def test_the_stored_answers_of_the_other_questions_can_be_shown():
     assert sd.compare(*changes.segments[:2], rng=0).verdict == "different"
 
 
+@pytest.mark.parametrize(
+    ("name", "verdict", "question"),
+    [
+        ("changes", "different", "dynamics"),
+        ("no changes", "not_distinguished", "distribution"),
+        ("changes of a constant", "not_distinguished", "dynamics"),
+        ("changes of too few rows", "inconclusive", "dynamics"),
+        ("changes of too few rows for min_rows", "inconclusive", "dynamics"),
+        ("fit", "not_distinguished", "distribution"),
+        ("misfit", "different", "dynamics"),
+        ("promise", None, "dynamics"),
+        ("promise without dynamics", None, "distribution"),
+    ],
+)
+def test_a_stored_answer_shows_the_fields_of_later_releases(name, verdict, question):
+    shown = stored("c8ca319", name).to_dict()
+    assert (shown.get("verdict"), shown["question"]) == (verdict, question)
+    assert (shown.get("delays", []), shown.get("burn_in", 0)) == ([], 0)
+
+
 @each_release
 def test_names_and_their_arguments_stay(release):
     today = snapshot.names()

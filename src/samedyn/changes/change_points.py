@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from samedyn.arguments import Array, Seed, integer_seed, level, switch, whole_number
+from samedyn.arguments import Array, Seed, integer_seed, level, whole_number
 from samedyn.changes.features import spread_out_rows, tracks_of
 from samedyn.changes.regimes import burn_in, drifting, earlier_alike
-from samedyn.changes.result import Change, ChangePoints
+from samedyn.changes.result import LEAST_ROWS, Change, ChangePoints
 from samedyn.checks.finding import Finding
 from samedyn.comparison.compare import compare
-from samedyn.embedding.delays import delays_for, usual_decay_times
+from samedyn.embedding.delays import checked_dynamics, delays_for, usual_decay_times
 from samedyn.engine.rows import constant_values
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.errors import InputError
@@ -22,7 +22,7 @@ from samedyn.features.observation import FeatureConfiguration
 from samedyn.noise.effective_size import long_run_variance
 from samedyn.progress import showing_progress
 from samedyn.recording import Recording
-from samedyn.recording.runs import as_runs
+from samedyn.recording.runs import after_burn_in, as_runs
 from samedyn.recording.views import piece, row_number, time_of, with_channels
 from samedyn.segmentation.change import PLAUSIBLE_MISFIT, Step
 from samedyn.segmentation.search import SHORTEST_REGIME, Search
@@ -31,7 +31,6 @@ from samedyn.summary.patterns import MOST_SHAPED
 from samedyn.wording import changes as words
 from samedyn.wording.units import spans_days
 
-LEAST_ROWS = 20
 _MEMORIES_IN_A_REGIME = 8
 _ROWS_TO_DESCRIBE = 20_000
 
@@ -39,20 +38,23 @@ _ROWS_TO_DESCRIBE = 20_000
 def change_points(
     x: Any,
     *,
-    dynamics: bool = True,
+    dynamics: bool | Sequence[int] = True,
     alpha: float = 0.05,
     min_rows: int | None = None,
+    burn_in: int = 0,
     rng: Seed = None,
 ) -> ChangePoints:
     """Find where one recording passes from one regime to another.
 
     - `dynamics`: also look for changes of motion, spectrum and waveform, besides those of level,
-      spread, shape and relation.
+      spread, shape and relation. A list gives the delays, in rows.
     - `alpha`: the chance of reporting any change in a steady recording.
     - `min_rows`: the shortest regime that matters. By default it follows from the recording's
       length and memory.
+    - `burn_in`: rows to drop from the start. The others keep their numbers.
     """
-    run, seed, alpha = _one_run(x), integer_seed(rng), level(alpha)
+    run, seed, alpha = after_burn_in(_one_run(x), burn_in), integer_seed(rng), level(alpha)
+    has_dynamics, delays = checked_dynamics(dynamics)
     if min_rows is not None:
         min_rows = whole_number("min_rows", min_rows, SHORTEST_REGIME)
     is_moving = np.isnan(constant_values([run]))
@@ -63,12 +65,14 @@ def change_points(
         drifting=(),
         suggested_burn_in=None,
         alpha=alpha,
-        dynamics=switch("dynamics", dynamics),
+        dynamics=has_dynamics,
+        delays=delays,
+        burn_in=int(burn_in),
         min_rows=min_rows or SHORTEST_REGIME,
         seed=seed,
         segments=(run,),
     )
-    if len(run) < (needed := max(LEAST_ROWS, 2 * result.min_rows)):
+    if len(run) < (needed := result._rows_needed):
         return replace(result, reason=words.too_short(len(run), needed))
     if not is_moving.any():
         return result
@@ -97,7 +101,9 @@ def _searched(blank: ChangePoints, run: Recording, memory: Array) -> ChangePoint
     rng, rows = np.random.default_rng(blank.seed), len(run)
     longest = max(stop - start for start, stop in run.segments)
     delays = delays_for(memory, [run]) if blank.dynamics and longest >= LEAST_ROWS else False
-    [summary] = FeatureConfiguration(delays).observe({"A": [run]}, True, rng).summaries
+    [summary] = (
+        FeatureConfiguration(blank.delays or delays).observe({"A": [run]}, True, rng).summaries
+    )
     tracks = list(tracks_of(run, summary, rng))
     steps = Search(tracks, rows, blank.min_rows, run.breaks, blank.alpha).steps()
 
@@ -113,17 +119,18 @@ def _searched(blank: ChangePoints, run: Recording, memory: Array) -> ChangePoint
     ]
     wandering = [name for name, is_so in zip(run.channels, is_drifting, strict=True) if is_so]
     ends = time_of(run, 0), time_of(run, rows - 1)
+    to_drop = settled and blank.burn_in + settled
     firsts = [(change.row, change.time, change.text) for change in changes]
     return replace(
         blank,
         changes=tuple(changes),
-        reason=words.reason(firsts, blank.min_rows, wandering, settled, spans_days(*ends)),
+        reason=words.reason(firsts, blank.min_rows, wandering, to_drop, spans_days(*ends)),
         notes=(
             *blank.notes,
             *words.limits(len(run.channels), MOST_CHANNELS, MOST_SHAPED * blank.dynamics),
         ),
         drifting=tuple(wandering),
-        suggested_burn_in=settled,
+        suggested_burn_in=to_drop,
         segments=tuple(piece(blank.segments[0], *span) for span in spans),
     )
 
@@ -173,6 +180,7 @@ def _described(
 
 
 def _compared(before: Recording, after: Recording, blank: ChangePoints) -> Sequence[Finding]:
-    with suppress(InputError):  # a regime whose gaps leave no room for delays
-        return compare(before, after, dynamics=blank.dynamics, rng=blank.seed).findings
+    with suppress(InputError):  # a regime whose length or gaps leave no room for delays
+        dynamics = blank.delays or blank.dynamics
+        return compare(before, after, dynamics=dynamics, rng=blank.seed).findings
     return compare(before, after, rng=blank.seed).findings

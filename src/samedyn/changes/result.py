@@ -4,9 +4,13 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from samedyn.checks.finding import Finding, plain
+from samedyn.comparison.result import Verdict
 from samedyn.display import Displayed
+from samedyn.phrases import question_of
 from samedyn.recording import Recording
 from samedyn.recording.timeline import Time
+
+LEAST_ROWS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,12 +43,15 @@ class Change:
 class ChangePoints(Displayed):
     """What `change_points` found.
 
+    - `verdict`: `different` where there is a change, `inconclusive` where the recording is too
+      short to search, and otherwise `not_distinguished`.
     - `changes`: each `Change`, in order; `rows`, `intervals` and `pvalues` list their fields.
     - `reason`, `notes`: the answer in words, and caveats.
     - `segments`: the regimes as `Recording`s, ready for `compare`.
     - `drifting`: the channels that wander slowly within a regime.
     - `suggested_burn_in`: rows to drop, where a start-up transient was seen.
-    - `alpha`, `dynamics`, `min_rows`, `seed`: what was run.
+    - `question` ("distribution" or "dynamics"), `alpha`, `dynamics`, `min_rows`, `burn_in`, `seed`:
+      what was run. `delays`: those that were given, if any.
     """
 
     changes: tuple[Change, ...]
@@ -56,7 +63,24 @@ class ChangePoints(Displayed):
     dynamics: bool
     min_rows: int
     seed: int
+    delays: tuple[int, ...] = ()
+    burn_in: int = 0
     segments: tuple[Recording, ...] = field(repr=False, compare=False)
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.changes:
+            return Verdict.DIFFERENT
+        is_searched = sum(map(len, self.segments)) >= self._rows_needed
+        return Verdict.NOT_DISTINGUISHED if is_searched else Verdict.INCONCLUSIVE
+
+    @property
+    def _rows_needed(self) -> int:
+        return max(LEAST_ROWS, 2 * self.min_rows)
+
+    @property
+    def question(self) -> str:
+        return question_of(self.dynamics)
 
     @property
     def rows(self) -> list[int]:
@@ -72,7 +96,8 @@ class ChangePoints(Displayed):
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON, with a `schema` number and without the segments' rows."""
-        names = ["rows", "intervals", "pvalues", *(f.name for f in fields(self) if f.repr)]
+        derived = ["verdict", "question", "rows", "intervals", "pvalues"]
+        names = [*derived, *(f.name for f in fields(self) if f.repr)]
         return {"schema": 1} | {name: plain(getattr(self, name)) for name in names}
 
     def _details(self) -> list[str]:

@@ -7,7 +7,18 @@ import typer
 from typer import Argument, Option
 
 import samedyn as sd
-from samedyn.cli.reading import Force, Json, Reading, Report, Scheduler, Seed, text_option
+from samedyn.cli.reading import (
+    BurnIn,
+    Delays,
+    Force,
+    Json,
+    Reading,
+    Report,
+    Scheduler,
+    Seed,
+    parse_delays,
+    text_option,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,12 +30,14 @@ def changes(
     dynamics: Annotated[
         bool, Option(help="Also look for changes of motion, spectrum and waveform.")
     ] = True,
+    delays: Delays = None,
     alpha: Annotated[
         float, Option(help="The chance of reporting any change in a steady recording.")
     ] = 0.05,
     min_rows: Annotated[
         int | None, text_option("The shortest regime that matters.", "ROWS")
     ] = None,
+    burn_in: BurnIn = 0,
     reading: Reading,
     csv: Annotated[Path | None, text_option("Write the changes as a table.", "FILE")] = None,
     plot: Annotated[
@@ -35,7 +48,9 @@ def changes(
     scheduler: Scheduler = None,
     seed: Seed = 0,
     json: Json = False,
-    check: Annotated[bool, Option("--check", help="Exit 1 if there is any change.")] = False,
+    check: Annotated[
+        bool, Option("--check", help="Exit 1 for any change, and 3 if too short to search.")
+    ] = False,
 ) -> None:
     """Find when a recording changed, and what changed."""
     from samedyn.cli import sides, terminal
@@ -56,7 +71,14 @@ def changes(
         require_picture_path(plot, inputs, force)
     with terminal.working(scheduler):
         runs = sd.read_runs(source, **reading.options())
-        result = sd.change_points(runs, dynamics=dynamics, alpha=alpha, min_rows=min_rows, rng=seed)
+        result = sd.change_points(
+            runs,
+            dynamics=parse_delays(delays) or dynamics,
+            alpha=alpha,
+            min_rows=min_rows,
+            burn_in=burn_in,
+            rng=seed,
+        )
         if csv:
             write_csv(csv, _rows(result))
         if plot:
@@ -68,14 +90,16 @@ def changes(
     if json:
         terminal.print_json(result.to_dict())
     else:
-        terminal.print_headline(f"{headline(result)}.", result.reason, "red" * bool(result.changes))
+        terminal.print_headline(
+            f"{headline(result)}.", result.reason, terminal.COLOURS.get(result.verdict, "")
+        )
         print()
         if result.changes:
             terminal.print_table(table(result))
             print()
         terminal.print_facts([("Sought", settings(result))], result.notes)
     if check:
-        raise typer.Exit(int(bool(result.changes)))
+        raise typer.Exit(terminal.EXIT_CODES.get(result.verdict, 0))
 
 
 def _rows(result: "sd.ChangePoints") -> list[list[object]]:

@@ -6,7 +6,17 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import samedyn as sd
-from samedyn.cli.reading import Json, Matching, Reading, Scheduler, Seed, text_option
+from samedyn.cli.reading import (
+    BurnIn,
+    Delays,
+    Json,
+    Matching,
+    Reading,
+    Scheduler,
+    Seed,
+    parse_delays,
+    text_option,
+)
 
 _MOST_FOLDS = 10
 
@@ -24,9 +34,11 @@ def classify(
         str, Option(metavar="ridge|nearest", help="'nearest' is the paper's.")
     ] = "ridge",
     dynamics: Annotated[bool, Option(help="Use how the systems move.")] = True,
+    delays: Delays = None,
     lag: Annotated[
         int | None, text_option("For 'nearest': keep rows this far apart.", "ROWS")
     ] = None,
+    burn_in: BurnIn = 0,
     matching: Matching,
     reading: Reading,
     scheduler: Scheduler = None,
@@ -38,18 +50,25 @@ def classify(
     Files of one subject, or else of one name, are never split between training and testing.
     """
     from samedyn.cli import terminal
+    from samedyn.embedding.delays import checked_dynamics
     from samedyn.features.preparation import reading_notes
     from samedyn.io.labelled import read_examples
+    from samedyn.phrases import question_of
     from samedyn.progress import counted
+    from samedyn.recording.runs import after_burn_in
 
-    model = sd.learn.MMDClassifier(rule=rule, dynamics=dynamics, lag=lag, random_state=seed)
+    dynamics, given = checked_dynamics(parse_delays(delays) or dynamics)
+    model = sd.learn.MMDClassifier(
+        rule=rule, dynamics=given or dynamics, lag=lag, random_state=seed
+    )
     with terminal.working(scheduler):
         examples = counted(read_examples(train), "Reading")
         known = [
             (run, each) for each in examples for run in sd.read_runs(each.path, **reading.options())
         ]
         unknown = sd.read_runs(new, **reading.options()) if new else []
-        matched = matching.apply([*(run for run, _ in known), *unknown], dynamics=dynamics)
+        every = [after_burn_in(run, burn_in) for run in (*(run for run, _ in known), *unknown)]
+        matched = matching.apply(every, dynamics=dynamics)
         runs, unknown = matched[: len(known)], matched[len(known) :]
         labels = [each.label for _, each in known]
         if unknown:
@@ -60,7 +79,15 @@ def classify(
             )
     notes = reading_notes([*runs, *unknown])
     if json:
-        return terminal.print_json({"schema": 1, **content, "seed": seed, "notes": notes})
+        return terminal.print_json(
+            {
+                "schema": 1,
+                "question": question_of(dynamics),
+                **content,
+                "seed": seed,
+                "notes": notes,
+            }
+        )
     if unknown:
         terminal.print_table(
             [["recording", "label", "nearest known recordings"], *map(_row, content["predictions"])]

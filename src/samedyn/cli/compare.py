@@ -15,6 +15,7 @@ from samedyn.cli.reading import (
     Dynamics,
     Force,
     Json,
+    Plot,
     Reading,
     Report,
     ScaleEach,
@@ -78,6 +79,7 @@ def compare(
         str | None, text_option("The label column that splits one source into two sides.", "NAME")
     ] = None,
     labels: Annotated[str | None, text_option("The two labels to compare.", "A,B")] = None,
+    plot: Plot = None,
     report: Report = None,
     force: Force = False,
     scheduler: Scheduler = None,
@@ -96,8 +98,13 @@ def compare(
     from samedyn.io.writing import require_page_path, write_page
     from samedyn.report.words import facts
 
+    inputs = files_of([a, b or a, *(like or [])]) if report or plot else []
     if report:
-        require_page_path(report, files_of([a, b or a, *(like or [])]), force)
+        require_page_path(report, inputs, force)
+    if plot:
+        from samedyn.cli import pictures
+
+        pictures.require_picture_path(plot, inputs, force)
     for_a = reading.options(
         columns=columns_a, rows=rows_a, select=select_a, rate=rate_a, transpose=transpose_a or None
     )
@@ -130,6 +137,8 @@ def compare(
             rng=seed,
         )
         result, case = analyse(x, y, options)
+        if plot:
+            pictures.save_comparison(plot, result, case.sides, names)
         if report:
             from samedyn.report.page import render_page
 

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import samedyn as sd
 from samedyn.cli.reading import (
+    BurnIn,
     Delays,
     Dynamics,
     Force,
@@ -36,6 +37,7 @@ def distances(
             min=1, help="How many clusters to form [default: the clearest].", show_default=False
         ),
     ] = None,
+    burn_in: BurnIn = 0,
     matching: Matching,
     reading: Reading,
     csv: Annotated[Path | None, text_option("Write the matrix as CSV.", "FILE")] = None,
@@ -49,10 +51,13 @@ def distances(
 ) -> None:
     """Measure all distances, form clusters, find the odd one out."""
     from samedyn.cli import sides, terminal
+    from samedyn.embedding.delays import checked_dynamics
     from samedyn.features.preparation import reading_notes
     from samedyn.io.sources import files_of
     from samedyn.io.writing import require_writable, write_csv
     from samedyn.learn.structure import find_structure
+    from samedyn.phrases import question_of
+    from samedyn.recording.runs import after_burn_in
 
     if csv:
         require_writable(csv, files_of(sources), force)
@@ -63,7 +68,7 @@ def distances(
         if plot == csv:
             raise sd.InputError("--csv and --plot name the same file.")
     with terminal.working(scheduler):
-        runs = sd.read_runs(sources, **reading.options())
+        runs = [after_burn_in(run, burn_in) for run in sd.read_runs(sources, **reading.options())]
         runs = matching.apply(runs, dynamics=dynamics or bool(delays))
         if len(runs) < 2:
             raise sd.InputError("Distances need at least two recordings.")
@@ -92,8 +97,10 @@ def distances(
         test = sd.compare(*pair, dynamics=parse_delays(delays) or dynamics, rng=seed)
         is_plain = any(each.size and each.consequence == "doubt" for each in test.findings)
         odd_one = names[at] if is_plain or test.pvalue <= max(0.1 / len(runs), 0.002) else None
+    question = question_of(checked_dynamics(parse_delays(delays) or dynamics)[0])
     if json:
         content = {
+            "question": question,
             "recordings": names,
             "distances": matrix.tolist(),
             "clusters": found.clusters.tolist(),
@@ -101,7 +108,6 @@ def distances(
         return terminal.print_json(
             {"schema": 1, **content, "odd_one_out": odd_one, "seed": seed, "notes": notes}
         )
-    question = "dynamics" if dynamics or delays else "distribution"
     terminal.print_headline(
         f"{len(runs)} recordings in {found.clusters.max()} cluster(s),", f"by their {question}."
     )

@@ -10,13 +10,16 @@ from typer import Argument, Option
 import samedyn as sd
 from samedyn.cli.reading import (
     Alpha,
+    BurnIn,
     CheckVerdict,
+    Delays,
     Force,
     Json,
     Reading,
     Report,
     Scheduler,
     Seed,
+    parse_delays,
     text_option,
 )
 from samedyn.cli.simulate import SYSTEMS, parameters_of
@@ -49,7 +52,9 @@ def fit(
         int | None, text_option("Simulations for each point [default: 199].", "N")
     ] = None,
     dynamics: Annotated[bool, Option(help="Also compare how the runs move.")] = True,
+    delays: Delays = None,
     alpha: Alpha = 0.05,
+    burn_in: BurnIn = 0,
     reading: Reading,
     plot: Annotated[
         Path | None, text_option("Draw the p-values, as .png, .svg or .pdf.", "FILE")
@@ -62,7 +67,6 @@ def fit(
     check: CheckVerdict = False,
 ) -> None:
     """Find the simulator parameters that fit a measurement."""
-    from samedyn.arguments import level
     from samedyn.cli import sides, terminal
     from samedyn.io.labelled import read_simulations
     from samedyn.io.sources import files_of
@@ -89,7 +93,8 @@ def fit(
             )
         else:
             plan = _from_files(listed, reading.options(), len(recorded))
-        result = fitting.fit(recorded, *plan, fitting.Settings(dynamics, level(alpha), seed))
+        chosen = fitting.Settings.checked(parse_delays(delays) or dynamics, alpha, burn_in, seed)
+        result = fitting.fit(recorded, *plan, chosen)
         if plot:
             save_picture(plot, (10, 8), partial(_draw, result))
         if report:

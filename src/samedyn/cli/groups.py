@@ -15,6 +15,7 @@ from samedyn.cli.reading import (
     Force,
     Json,
     Matching,
+    Plot,
     Reading,
     Report,
     ScaleEach,
@@ -47,6 +48,7 @@ def groups(
     split_by: Annotated[
         str | None, text_option("The label column that splits a table into groups.", "NAME")
     ] = None,
+    plot: Plot = None,
     report: Report = None,
     force: Force = False,
     scheduler: Scheduler = None,
@@ -66,8 +68,13 @@ def groups(
     from samedyn.report.groups import group_facts, pair_table, render_groups
 
     sources = sides.sub_folders(sources)
+    inputs = files_of(sources) if report or plot else []
     if report:
-        require_page_path(report, files_of(sources), force)
+        require_page_path(report, inputs, force)
+    if plot:
+        from samedyn.cli import pictures
+
+        pictures.require_picture_path(plot, inputs, force)
     with terminal.working(scheduler):
         named = sides.as_groups(sources, split_by, reading.options())
         if paired:
@@ -85,6 +92,8 @@ def groups(
             rng=seed,
         )
         result, prepared = analyse_groups(named, options)
+        if plot:
+            pictures.save_groups(plot, result, prepared)
         if report:
             write_page(report, render_groups(result, prepared, sides.command_line()))
 

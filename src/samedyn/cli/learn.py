@@ -6,7 +6,17 @@ from typing import Annotated
 from typer import Argument, Option
 
 import samedyn as sd
-from samedyn.cli.reading import Force, Json, Matching, Reading, Seed, text_option
+from samedyn.cli.reading import (
+    BurnIn,
+    Delays,
+    Force,
+    Json,
+    Matching,
+    Reading,
+    Seed,
+    parse_delays,
+    text_option,
+)
 
 _MOST_LISTED = 12
 
@@ -23,6 +33,8 @@ def learn(
         str | None, text_option("Rows or a duration; by default ten references.", "40000|30d")
     ] = None,
     dynamics: Annotated[bool, Option(help="Also watch motion and spectra.")] = True,
+    delays: Delays = None,
+    burn_in: BurnIn = 0,
     reading: Reading,
     matching: Matching,
     force: Force = False,
@@ -38,7 +50,13 @@ def learn(
     require_writable(output, files_of(reference), force)
     with terminal.working():
         runs = matching.apply(sd.read_runs(reference, **reading.options()), dynamics=False)
-        monitor = sd.Monitor(runs, false_alarm_every=false_alarm_every, dynamics=dynamics, rng=seed)
+        monitor = sd.Monitor(
+            runs,
+            false_alarm_every=false_alarm_every,
+            dynamics=parse_delays(delays) or dynamics,
+            burn_in=burn_in,
+            rng=seed,
+        )
         monitor.save(output)
     if json:
         terminal.print_json(monitor.promise.to_dict())

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import samedyn as sd
-from samedyn.cli.reading import Force, Json, Matching, Reading, Scheduler, Seed, text_option
+from samedyn.cli.reading import BurnIn, Force, Json, Matching, Reading, Scheduler, Seed, text_option
 
 
 def mixing(
@@ -17,6 +17,7 @@ def mixing(
     ] = "sustained",
     max_lag: Annotated[int | None, text_option("The longest lag to look at.", "ROWS")] = None,
     window: Annotated[int, Option(help="Measure dependence between stretches this long.")] = 1,
+    burn_in: BurnIn = 0,
     matching: Matching,
     reading: Reading,
     plot: Annotated[
@@ -32,13 +33,15 @@ def mixing(
     from samedyn.features.preparation import reading_notes
     from samedyn.io.sources import files_of
     from samedyn.phrases import listing
+    from samedyn.recording.runs import after_burn_in
 
     if plot:
         from samedyn.cli.pictures import require_picture_path, save_picture
 
         require_picture_path(plot, files_of(sources), force)
     with terminal.working(scheduler):
-        runs = matching.apply(sd.read_runs(sources, **reading.options()), dynamics=True)
+        runs = [after_burn_in(run, burn_in) for run in sd.read_runs(sources, **reading.options())]
+        runs = matching.apply(runs, dynamics=True)
         result = sd.mixing_time(runs, rule=rule, max_lag=max_lag, window=window, rng=seed)
     if plot:
         save_picture(plot, (7, 4), lambda figure: sd.plot.mixing(result, ax=figure.add_subplot()))

@@ -1,12 +1,16 @@
 """Saving a picture from the command line."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from samedyn.arguments import one_of
+import samedyn as sd
+from samedyn.arguments import Array, one_of
 from samedyn.io.writing import require_writable, whole_file
+from samedyn.plot.style import label
+from samedyn.recording import Recording
+from samedyn.report.words import HEADLINES
 
 
 def require_picture_path(path: Path, inputs: list[Path], force: bool) -> None:
@@ -19,3 +23,58 @@ def save_picture(path: Path, size: tuple[float, float], draw: Callable[[Figure],
     draw(figure)
     with whole_file(path) as temporary:
         figure.savefig(temporary, dpi=120)
+
+
+def save_comparison(
+    path: Path, result: "sd.Comparison", sides: Sequence[Sequence[Recording]], names: Sequence[str]
+) -> None:
+    """A row for each leading channel: traces, histograms and, with dynamics, spectra."""
+    from samedyn.report.page import leading_channels
+
+    x, y = map(list, sides)
+    channels, columns = (
+        leading_channels(result) or x[0].channels[:1],
+        2 + (result.question == "dynamics"),
+    )
+
+    def draw(figure: Figure) -> None:
+        figure.suptitle(f"{HEADLINES[result.verdict]}. A: {label(names[0])}. B: {label(names[1])}.")
+        for name, row in zip(
+            channels, figure.subplots(len(channels), columns, squeeze=False), strict=True
+        ):
+            sd.plot.traces(x, y, channel=name, findings=result.findings, ax=row[0])
+            sd.plot.distributions(x, y, channel=name, ax=row[1])
+            for ax in row[2:]:
+                try:
+                    sd.plot.spectra(x, y, channel=name, bands=result.bands, ax=ax)
+                except sd.InputError:  # too few rows for any spectrum
+                    ax.set_axis_off()
+
+    save_picture(path, (4.5 * columns, 0.5 + 2.5 * len(channels)), draw)
+
+
+def save_groups(
+    path: Path, result: "sd.GroupComparison", groups: Mapping[str, Sequence[Recording]]
+) -> None:
+    """The map of the groups, beside the ranges of each leading channel."""
+    from samedyn.report.groups import leading_channels
+
+    channels = leading_channels(result, groups)
+
+    def draw(figure: Figure) -> None:
+        figure.suptitle(f"{HEADLINES[result.verdict]}.")
+        grid = figure.add_gridspec(max(1, len(channels)), 2)
+        if result.distances:
+            sd.plot.group_map(result, ax=figure.add_subplot(grid[:, 0]))
+        for at, name in enumerate(channels):
+            ax = figure.add_subplot(grid[at, 1] if result.distances else grid[at, :])
+            sd.plot.group_ranges(groups, result, channel=name, ax=ax)
+
+    save_picture(path, (11, max(4.5, 2.2 * len(channels))), draw)
+
+
+def save_scores(path: Path, rows: Array, scores: Array, alarms: "Sequence[sd.Alarm]") -> None:
+    def draw(figure: Figure) -> None:
+        sd.plot.scores(scores, alarms, rows=rows, ax=figure.add_subplot())
+
+    save_picture(path, (10, 3.5), draw)

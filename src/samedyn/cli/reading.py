@@ -32,6 +32,7 @@ CentreEach = Annotated[
 ScaleEach = Annotated[
     bool, Option("--scale-each", help="Divide each recording by its own deviation.")
 ]
+Plot = Annotated[Path | None, text_option("Draw the result, as .png, .svg or .pdf.", "FILE")]
 Report = Annotated[Path | None, text_option("Write a self-contained HTML page.", "FILE")]
 CheckVerdict = Annotated[
     bool, Option("--check", help="Exit 1 for different and 3 for inconclusive.")

@@ -13,7 +13,7 @@ from samedyn.phrases import printable
 from samedyn.progress import showing_progress
 
 EXIT_CODES = {"different": 1, "inconclusive": 3}
-_COLOURS = {"different": "red", "inconclusive": "yellow", "equivalent": "green"}
+COLOURS = {"different": "red", "inconclusive": "yellow", "equivalent": "green"}
 _LABEL_WIDTH = 10
 
 
@@ -33,7 +33,7 @@ def print_headline(headline: str, rest: str = "", colour: str = "") -> None:
 
 
 def print_verdict(verdict: str, reason: str) -> None:
-    print_headline(f"{verdict.replace('_', ' ').capitalize()}.", reason, _COLOURS.get(verdict, ""))
+    print_headline(f"{verdict.replace('_', ' ').capitalize()}.", reason, COLOURS.get(verdict, ""))
     print()
 
 

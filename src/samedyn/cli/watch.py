@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 import samedyn as sd
-from samedyn.cli.reading import Force, Reading, text_option
+from samedyn.cli.reading import Force, Plot, Reading, text_option
 
 if TYPE_CHECKING:
     from samedyn.monitor.feed import Feed
@@ -33,6 +33,7 @@ def watch(
         ),
     ] = False,
     reading: Reading,
+    plot: Plot = None,
     report: Annotated[
         Path | None, text_option("Write an HTML page when the watch ends.", "FILE")
     ] = None,
@@ -53,6 +54,10 @@ def watch(
         raise sd.InputError("A monitor watches one run; name one file, without --run-column.")
     if report:
         require_page_path(report, [stored, *paths], force)
+    if plot:
+        from samedyn.cli import pictures
+
+        pictures.require_picture_path(plot, [stored, *paths], force)
     if keep_state:
         require_writable(stored, paths, force=True)
     else:
@@ -62,6 +67,8 @@ def watch(
     try:
         watching.run(feed, paths[0], follow)
     finally:  # a followed file has no end but a signal
+        if plot and watching.trace.count:
+            pictures.save_scores(plot, *watching.trace.points, watching.alarms)
         if report and watching.trace.count:
             page = render_watch(
                 monitor.promise,

@@ -25,16 +25,22 @@ def autocorrelation(rows: Array) -> Array:
 
 def resolve_delays(dynamics: object, runs: Sequence[Recording]) -> tuple[int, ...]:
     """The delays, starting at 0, that a `dynamics=` argument stands for."""
-    if isinstance(dynamics, bool | np.bool_):
-        delays = _from_data(runs) if dynamics else (0,)
-    elif isinstance(dynamics, Iterable) and not isinstance(dynamics, str):
-        delays = tuple(sorted({0, *(whole_number("A delay", delay, 0) for delay in dynamics)}))
-    else:
-        raise InputError(f"dynamics must be True, False or a list of delays, not {dynamics!r}.")
-    if (count := len(delays) - 1) > _MOST_DELAYS:
-        raise InputError(f"At most {_MOST_DELAYS} delays can be stacked; {count} were given.")
+    is_wanted, given = checked_dynamics(dynamics)
+    delays = _from_data(runs) if is_wanted and not given else (0, *given)
     require_reach(runs, delays)
     return delays
+
+
+def checked_dynamics(dynamics: object) -> tuple[bool, tuple[int, ...]]:
+    """Whether a `dynamics=` argument asks for them, and the delays above 0 that it names."""
+    if isinstance(dynamics, bool | np.bool_):
+        return bool(dynamics), ()
+    if not isinstance(dynamics, Iterable) or isinstance(dynamics, str):
+        raise InputError(f"dynamics must be True, False or a list of delays, not {dynamics!r}.")
+    given = tuple(sorted({whole_number("A delay", delay, 0) for delay in dynamics} - {0}))
+    if len(given) > _MOST_DELAYS:
+        raise InputError(f"At most {_MOST_DELAYS} delays can be stacked; {len(given)} were given.")
+    return bool(given), given
 
 
 def require_reach(runs: Sequence[Recording], delays: Sequence[int]) -> None:

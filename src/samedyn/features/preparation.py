@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from samedyn.arguments import whole_number
 from samedyn.engine.rows import constant_values, overview, with_stretch_held
 from samedyn.errors import InputError
 from samedyn.phrases import listing
@@ -14,7 +13,7 @@ from samedyn.recording import Recording
 from samedyn.recording.matching import match_channels
 from samedyn.recording.recording import channel_key
 from samedyn.recording.resampling import reconcile_rates
-from samedyn.recording.runs import as_runs
+from samedyn.recording.runs import after_burn_in, as_runs
 from samedyn.recording.views import piece, rescaled, row_number, with_channels
 
 _MOST_HELD = 64
@@ -59,11 +58,9 @@ class Preparation:
         return [runs[end - len(side) : end] for side, end in zip(sides, ends, strict=True)], notes
 
     def _after_burn_in(self, run: Recording) -> Recording:
-        left = len(run) - whole_number("burn_in", self.burn_in, 0)
-        if left < 2:
-            cause = f" after a burn-in of {self.burn_in:,}" if self.burn_in else ""
-            raise InputError(f"{run.name} has {max(left, 0)} row(s){cause}; at least 2 are needed.")
-        return piece(run, self.burn_in, len(run))
+        if len(run := after_burn_in(run, self.burn_in)) < 2:
+            raise InputError(f"{run.name} has {len(run)} row(s); at least 2 are needed.")
+        return piece(run, 0, len(run))
 
     def _by_itself(self, run: Recording) -> Recording:
         own = overview([run])

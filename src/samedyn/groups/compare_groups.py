@@ -14,6 +14,7 @@ from samedyn.comparison.conclusion import differences, suggested_burn_in
 from samedyn.comparison.options import Options
 from samedyn.comparison.result import Verdict
 from samedyn.comparison.verdict import decide
+from samedyn.embedding.delays import checked_dynamics
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.errors import InputError
 from samedyn.features.observation import FeatureConfiguration
@@ -24,6 +25,7 @@ from samedyn.groups.result import Difference, GroupComparison
 from samedyn.groups.sorting import MOST_PAIRS, Sorting, differing_pairs, sort
 from samedyn.nulls.calibration import draw_count
 from samedyn.nulls.evidence import Evidence
+from samedyn.phrases import question_of
 from samedyn.progress import showing_progress
 from samedyn.recording import Recording
 from samedyn.recording.runs import as_runs
@@ -75,7 +77,7 @@ def analyse_groups(groups: Any, options: Options) -> tuple[GroupComparison, Grou
         runs=tuple(map(len, kept.values())),
         too_short=tuple(short),
         notes=tuple(words.left_out(short)),
-        question="distribution" if options.dynamics is False else "dynamics",
+        question=question_of(checked_dynamics(options.dynamics)[0]),
         paired=bool(options.paired),
         alpha=float(options.alpha),
         seed=seed,

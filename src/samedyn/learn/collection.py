@@ -18,7 +18,7 @@ from samedyn.kernels.base import squared_distances
 from samedyn.recording import Recording
 from samedyn.recording.matching import match_channels
 from samedyn.recording.resampling import reconcile_rates
-from samedyn.recording.runs import as_runs
+from samedyn.recording.runs import after_burn_in, as_runs
 
 MOST_RECORDINGS = 20_000
 LANDMARKS = 256
@@ -26,7 +26,7 @@ _SAMPLE_ROWS, _ROWS_TO_JUDGE = 4096, 1024
 
 
 def as_collection(
-    data: Any, dynamics: object, channels: Sequence[str] | None = None
+    data: Any, dynamics: object, channels: Sequence[str] | None = None, burn_in: int = 0
 ) -> list[Recording]:
     """One run for each item, all with the same channels."""
     if isinstance(data, np.ndarray) and data.dtype == object:
@@ -44,14 +44,14 @@ def as_collection(
     runs = [run for index in range(len(data)) for run in as_runs(data[index], f"recording {index}")]
     if len(runs) != len(data):
         raise InputError("Each item of a collection must be one run; some hold several.")
-    runs, _ = match_channels(runs, wanted=channels)
+    runs, _ = match_channels([after_burn_in(run, burn_in) for run in runs], wanted=channels)
     is_static = isinstance(dynamics, bool | np.bool_) and not dynamics
     return reconcile_rates(runs, dynamics=not is_static, resample=False)[0]
 
 
-def as_collection_for(data: Any, embedding: Embedding) -> list[Recording]:
+def as_collection_for(data: Any, embedding: Embedding, burn_in: int = 0) -> list[Recording]:
     """The same, with the channels and, under dynamics, the rate that `embedding` was fitted to."""
-    runs = as_collection(data, len(embedding.delays) > 1, embedding.channels)
+    runs = as_collection(data, len(embedding.delays) > 1, embedding.channels, burn_in)
     embedding.require_same_rate(runs)
     return runs
 

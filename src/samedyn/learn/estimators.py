@@ -39,6 +39,7 @@ class _Embedder(BaseEstimator):
     standardize: bool
     n_landmarks: int
     random_state: Seed
+    burn_in: int = 0  # here, since models that were pickled without it must load
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -47,7 +48,10 @@ class _Embedder(BaseEstimator):
         return tags
 
     def _fit_embeddings(self, X: Any, *, at_all_scales: bool = False) -> list[Recording]:
-        runs, rng = as_collection(X, self.dynamics), generator(self.random_state)
+        runs, rng = (
+            as_collection(X, self.dynamics, burn_in=self.burn_in),
+            generator(self.random_state),
+        )
         if whole_number("n_landmarks", self.n_landmarks) > 4096:
             raise InputError("n_landmarks is limited to 4,096.")
         if at_all_scales and self.dynamics is True:
@@ -66,7 +70,7 @@ class _Embedder(BaseEstimator):
     def _runs(self, X: Any) -> list[Recording]:
         check_is_fitted(self)
         # Older pickles hold the step in `step_` alone.
-        return as_collection_for(X, replace(self.embeddings_[0], step=self.step_))
+        return as_collection_for(X, replace(self.embeddings_[0], step=self.step_), self.burn_in)
 
     def _points(self, runs: Sequence[Recording], kernel: int = 0) -> Array:
         embedding = self.embeddings_[0]
@@ -84,12 +88,14 @@ class MeanEmbedding(TransformerMixin, _Embedder):
         kernel: object = None,
         standardize: bool = True,
         n_landmarks: int = LANDMARKS,
+        burn_in: int = 0,
         random_state: Seed = 0,
     ) -> None:
         self.dynamics = dynamics
         self.kernel = kernel
         self.standardize = standardize
         self.n_landmarks = n_landmarks
+        self.burn_in = burn_in
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -127,6 +133,7 @@ class MMDClassifier(ClassifierMixin, _Embedder):
         kernel: object = None,
         standardize: bool = True,
         n_landmarks: int = LANDMARKS,
+        burn_in: int = 0,
         random_state: Seed = 0,
     ) -> None:
         self.rule = rule
@@ -135,6 +142,7 @@ class MMDClassifier(ClassifierMixin, _Embedder):
         self.kernel = kernel
         self.standardize = standardize
         self.n_landmarks = n_landmarks
+        self.burn_in = burn_in
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -229,6 +237,7 @@ class NoveltyDetector(OutlierMixin, _Embedder):
         kernel: object = None,
         standardize: bool = True,
         n_landmarks: int = LANDMARKS,
+        burn_in: int = 0,
         random_state: Seed = 0,
     ) -> None:
         self.alpha = alpha
@@ -236,6 +245,7 @@ class NoveltyDetector(OutlierMixin, _Embedder):
         self.kernel = kernel
         self.standardize = standardize
         self.n_landmarks = n_landmarks
+        self.burn_in = burn_in
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:

@@ -33,6 +33,7 @@ def distances(
     standardize: bool = True,
     embedding: Embedding | None = None,
     lag: int | None = None,
+    burn_in: int = 0,
     rng: Seed = 0,
 ) -> Array:
     """The square matrix of MMDs between recordings of any lengths, under one kernel and scale.
@@ -46,9 +47,9 @@ def distances(
     if embedding and dynamics is not False and len(embedding.delays) == 1:
         raise InputError("This embedding was fitted without dynamics, so it cannot compare them.")
     runs = (
-        as_collection_for(recordings, embedding)
+        as_collection_for(recordings, embedding, burn_in)
         if embedding
-        else as_collection(recordings, dynamics)
+        else as_collection(recordings, dynamics, burn_in=burn_in)
     )
     random = generator(rng)
     with single_threaded_blas():

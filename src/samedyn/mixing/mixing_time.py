@@ -17,7 +17,7 @@ from samedyn.mixing.tones import find_lines
 from samedyn.phrases import channel_listing
 from samedyn.recording import Recording
 from samedyn.recording.matching import match_channels
-from samedyn.recording.runs import as_runs
+from samedyn.recording.runs import after_burn_in, as_runs
 
 _ENSEMBLE_RUNS = 50
 _MOST_LAGS = 256
@@ -54,6 +54,7 @@ def mixing_time(
     window: int = 1,
     alpha: float = 0.05,
     kernel: object = None,
+    burn_in: int = 0,
     rng: Seed = None,
 ) -> Mixing:
     """Estimate after how many rows a system has forgotten its state.
@@ -62,11 +63,12 @@ def mixing_time(
     `rule="first"` takes the first lag under the threshold, as the paper does; "sustained" the
     first after which dependence stays there. `window` measures dependence between stretches of
     that many rows (the paper's Definition 8), with the lag counted between their nearest ends.
+    `burn_in` rows are dropped from the start of each run.
     """
     one_of("rule", rule, ("sustained", "first"))
     if whole_number("window", window) > _MOST_WINDOW:
         raise InputError(f"window is limited to {_MOST_WINDOW} rows.")
-    runs, _ = match_channels(as_runs(x, "x"))
+    runs, _ = match_channels([after_burn_in(run, burn_in) for run in as_runs(x, "x")])
     lengths = [max(b - a for a, b in run.segments) - 2 * (window - 1) for run in runs]
     is_ensemble = len(runs) >= _ENSEMBLE_RUNS or (len(runs) >= 10 and max(lengths) < 100)
     lags = _lags(max_lag, lengths, is_ensemble)

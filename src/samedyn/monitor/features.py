@@ -83,7 +83,7 @@ class Moments:
         values = np.asfortranarray(values)  # NumPy's loops are slow across a few channels
         scaled, count = self.units.scaled(values), values.shape[1]
         if residuals is None:
-            residuals = self.predictor.terms(self.units.steadied(scaled)) @ self.predictor.weights
+            residuals = self.predictor.residuals(self.units.steadied(scaled))
         signals = np.hstack([scaled[self.history :], np.asfortranarray(residuals)]) / BEND
         squares = signals * signals
         room = 1 + squares

@@ -7,7 +7,7 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.monitor.intake import Batch
-from samedyn.monitor.model import GAP_ROWS, Model
+from samedyn.monitor.model import Model, gap_rows
 from samedyn.monitor.recent import (
     ELAPSED,
     KIND,
@@ -49,7 +49,7 @@ class Gaps:
 
     def admit(self, batch: Batch, model: Model) -> tuple[Array, Array | None, list[str]]:
         """The rows to score; where each given row stands among them, unless all stay in place; and
-        notes. A jump in time becomes `GAP_ROWS` blank rows, and so does any longer run of them."""
+        notes. A jump in time becomes `gap_rows` blank rows, and so does any longer run of them."""
         rows, last = batch.rows, self.last
         rows[:, NUMBER] = np.arange(self.rows, self.rows + len(rows))
         has_clock = bool(model.step and rows[:, KIND].any())
@@ -66,8 +66,9 @@ class Gaps:
         blanks = at - np.maximum.accumulate(np.where(is_missing.all(axis=1), -1 - self.blank, at))
         self.blank = int(blanks[-1])
         self.incomplete += int(is_missing.any(axis=1).sum())
-        is_kept = blanks <= GAP_ROWS
-        copies = is_kept * (1 + GAP_ROWS * is_jump)
+        gap = gap_rows(model.predictor.lags)
+        is_kept = blanks <= gap
+        copies = is_kept * (1 + gap * is_jump)
         scored, places = rows.repeat(copies, axis=0), np.cumsum(copies) - 1
         scored[:, VALUES] = np.nan
         scored[places[is_kept]] = rows[is_kept]

@@ -10,11 +10,12 @@ import numpy as np
 from samedyn.arguments import Array
 from samedyn.changes.change_points import change_points
 from samedyn.checks.mixing import LEAST_EFFECTIVE_SIZE, MixingDiagnostics, diagnose_mixing
+from samedyn.embedding.delays import checked_dynamics
 from samedyn.engine.rows import STRETCH_ROWS, stretch
 from samedyn.errors import InputError
 from samedyn.monitor.features import LEVEL
 from samedyn.monitor.fitting import Fitting, fit_units
-from samedyn.monitor.model import GAP_ROWS, Model
+from samedyn.monitor.model import Model, gap_rows
 from samedyn.monitor.prediction import fit_predictor
 from samedyn.monitor.result import Promise, Sensitivity
 from samedyn.recording import Recording
@@ -30,11 +31,18 @@ _STRETCHES = 16
 _RUNS_SEARCHED = 8
 _DEFAULT_EXTRAPOLATION, _FARTHEST_EXTRAPOLATION = 10, 1000
 _LEAST_EPISODES = 8
+_MOST_PAST_VALUES = 2**11  # the stored weights have a row for each
 
 
 def learn(
-    runs: Sequence[Recording], every: object, dynamics: bool, seed: int, notes: Sequence[str]
+    runs: Sequence[Recording],
+    every: object,
+    dynamics: object,
+    seed: int,
+    notes: Sequence[str],
+    burn_in: int,
 ) -> tuple[Model, Promise]:
+    dynamics, delays = checked_dynamics(dynamics)
     channels, step = runs[0].channels, next((run.step for run in runs if run.step), None)
     if len(channels) > MOST_CHANNELS:
         raise InputError(
@@ -44,7 +52,8 @@ def learn(
     given = sum(map(len, runs))
     horizon = rows_between(every, step) if every is not None else _DEFAULT_EXTRAPOLATION * given
     stretches, rng = list(_stretches(runs)), np.random.default_rng(seed)
-    rows, gap = sum(map(len, stretches)), np.full((GAP_ROWS, len(channels)), np.nan)
+    _require_room(stretches, reach := max(delays, default=0))
+    rows, gap = sum(map(len, stretches)), np.full((gap_rows(reach), len(channels)), np.nan)
     values = np.concatenate([part for each in stretches for part in (gap, each.values)][1:])
 
     longest = max(stretches, key=len)
@@ -57,13 +66,13 @@ def learn(
         values, run_rows, float(mixing.effective_size.min()), horizon / rows, bool(mixing.cycles)
     )
     steady = units.steadied(units.scaled(values))
-    predictor, residuals = fit_predictor(steady, dynamics, not mixing.cycles, rng)
+    predictor, residuals = fit_predictor(steady, dynamics, not mixing.cycles, rng, delays)
     spectra, deviation = fitting.spectra * dynamics, np.nanstd(values, axis=0)
     gauges = fitting.gauges(units, predictor, residuals, spectra)
     model = Model(channels, step, runs[0].time_column, units, deviation, predictor, spectra, gauges)
 
     drifting = tuple(np.array(channels)[units.is_drifting].tolist())
-    doubts = tuple(_doubts(runs, values, mixing, horizon / rows, drifting, seed))
+    doubts = tuple(_doubts(runs, values, mixing, horizon / rows, drifting, seed, burn_in))
     return model, Promise(
         false_alarm_every=horizon,
         rows=rows,
@@ -74,7 +83,11 @@ def learn(
         drifting=drifting,
         sensitivity=tuple(_sensitivity(model)),
         reason=words.promise(horizon, rows, step, doubts),
-        notes=(*notes, *words.of_the_reference(given, rows, np.array(channels)[deviation == 0])),
+        notes=(
+            *notes,
+            *words.delays(delays),
+            *words.of_the_reference(given, rows, np.array(channels)[deviation == 0]),
+        ),
         dynamics=dynamics,
         seed=seed,
     )
@@ -132,6 +145,20 @@ def _stretches(runs: Sequence[Recording]) -> Iterator[Recording]:
     yield from whole
 
 
+def _require_room(stretches: Sequence[Recording], delay: int) -> None:
+    count = len(stretches[0].channels)
+    if delay * count > _MOST_PAST_VALUES:
+        raise InputError(
+            f"A monitor of {count} channel(s) takes delays up to "
+            f"{_MOST_PAST_VALUES // count:,} rows."
+        )
+    if (left := sum(max(0, len(each) - delay) for each in stretches)) < LEAST_ROWS:
+        raise InputError(
+            f"A delay of {delay:,} rows leaves {left} rows of the reference to learn from, and "
+            f"{LEAST_ROWS} are needed."
+        )
+
+
 def _doubts(
     runs: Sequence[Recording],
     values: Array,
@@ -139,12 +166,13 @@ def _doubts(
     extrapolation: float,
     drifting: Sequence[str],
     seed: int,
+    burn_in: int,
 ) -> Iterator[str]:
     names = np.array(runs[0].channels)
     for run in sorted(runs, key=len)[-_RUNS_SEARCHED:]:
         found = change_points(run, dynamics=False, alpha=0.01 / len(runs), rng=seed)
         if found.suggested_burn_in:
-            yield words.starts_with_a_transient(run.name, found.suggested_burn_in)
+            yield words.starts_with_a_transient(run.name, burn_in + found.suggested_burn_in)
         for change in found.changes[:1]:
             yield words.holds_a_change(run.name, change.row, change.time, change.text)
     if drifting:

@@ -12,7 +12,12 @@ from samedyn.monitor.limits import Limits
 from samedyn.monitor.prediction import Predictor
 from samedyn.monitor.windows import BLOCKS, Ladder
 
-GAP_ROWS = 9  # missing rows that stand for a gap: more than any prediction looks back
+_LEAST_GAP_ROWS = 9
+
+
+def gap_rows(lags: int) -> int:
+    """Missing rows that stand for a gap: more than a prediction looks back."""
+    return max(_LEAST_GAP_ROWS, lags + 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Is it still as it was?"""
 
 import os
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -10,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from samedyn.arguments import Array, Seed, integer_seed, switch
+from samedyn.arguments import Array, Seed, integer_seed
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.monitor import storage
 from samedyn.monitor.episodes import Episodes
@@ -60,7 +61,9 @@ class Monitor:
       them count as normal.
     - `false_alarm_every`: a count of rows, or a duration such as "30d" or a `timedelta`. By
       default ten times the reference.
-    - `dynamics`: also watch motion and spectra, besides level, spread, relations and freezes.
+    - `dynamics`: also watch motion and spectra, besides level, spread, relations and freezes. A
+      list gives delays, in rows, from which each channel is predicted besides the last few rows.
+    - `burn_in`: rows to drop from the start of each run of the reference.
 
     `promise` says what the reference can support. `alarms` holds the latest 1,000 `Alarm`s, and
     `rows` counts the rows that were given.
@@ -71,16 +74,19 @@ class Monitor:
         reference: Any,
         *,
         false_alarm_every: float | str | timedelta | None = None,
-        dynamics: bool = True,
+        dynamics: bool | Sequence[int] = True,
+        burn_in: int = 0,
         rng: Seed = None,
     ) -> None:
         from samedyn.features.preparation import Preparation
         from samedyn.monitor.learning import learn  # a monitor that is only loaded starts sooner
 
-        dynamics, seed = switch("dynamics", dynamics), integer_seed(rng)
-        [runs], notes = Preparation(dynamics=True).apply({"reference": reference})
+        seed = integer_seed(rng)
+        [runs], notes = Preparation(burn_in=burn_in, dynamics=True).apply({"reference": reference})
         with single_threaded_blas():
-            self._model, self.promise = learn(runs, false_alarm_every, dynamics, seed, notes)
+            self._model, self.promise = learn(
+                runs, false_alarm_every, dynamics, seed, notes, burn_in
+            )
         self.reset()
 
     def __repr__(self) -> str:

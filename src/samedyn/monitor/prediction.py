@@ -1,6 +1,8 @@
 """What a channel should be, given the others and the past. What is left over is watched."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil
 
 import numpy as np
@@ -21,19 +23,39 @@ _FAINTEST = 1e-3  # of a channel's scale, so that a reference without noise allo
 @dataclass(frozen=True, eq=False)
 class Predictor:
     """Residuals are `terms` times `weights`: each channel's from the others' present values, where
-    there are others, and then, where there are `lags`, each one's from those and from the past."""
+    there are others, and then, where there are `lags`, each one's from those and from the past.
+
+    `weights` have rows for every lag up to `lags`, which are zero between far delays.
+    """
 
     lags: int
     landmarks: Array  # of the last two rows, in units of `width`
     width: float
     weights: Array
 
-    def terms(self, rows: Array) -> Array:
-        """Of all but the first `lags` rows: the present, the past, kernels on the past, and 1."""
-        (count, channels), straight = rows.shape, rows.shape[1] * (self.lags + 1)
+    def residuals(self, rows: Array) -> Array:
+        used, weights = self._in_use
+        return self.terms(rows, used) @ weights
+
+    @cached_property
+    def _in_use(self) -> tuple[list[int], Array]:
+        channels = self.landmarks.shape[1] // 2
+        of_lags = self.weights[: channels * (self.lags + 1)].reshape(self.lags + 1, -1)
+        used = np.flatnonzero(of_lags.any(axis=1) | (np.arange(self.lags + 1) <= _MOST_LAGS))
+        return used.tolist(), self.weights[self.places(used.tolist())]
+
+    def places(self, used: Sequence[int]) -> Array:
+        """The rows of `weights` that belong to the terms of those lags."""
+        channels = self.landmarks.shape[1] // 2
+        straight = channels * np.array(used)[:, None] + np.arange(channels)
+        return np.append(straight, channels * (self.lags + 1) + np.arange(len(self.landmarks) + 1))
+
+    def terms(self, rows: Array, used: Sequence[int]) -> Array:
+        """Of all but the first `lags` rows: the lags `used`, kernels on the past, and 1."""
+        (count, channels), straight = rows.shape, rows.shape[1] * len(used)
         terms = np.empty((straight + len(self.landmarks) + 1, count - self.lags))
-        for lag in range(self.lags + 1):
-            terms[lag * channels : (lag + 1) * channels] = rows[self.lags - lag : count - lag].T
+        for at, lag in enumerate(used):
+            terms[at * channels : (at + 1) * channels] = rows[self.lags - lag : count - lag].T
         if len(self.landmarks):
             past, kernels = terms[channels : 3 * channels] / self.width, terms[straight:-1]
             np.matmul(self.landmarks, past, out=kernels)
@@ -45,37 +67,47 @@ class Predictor:
 
 
 def fit_predictor(
-    rows: Array, dynamics: bool, may_bend: bool, rng: np.random.Generator
+    rows: Array,
+    dynamics: bool,
+    may_bend: bool,
+    rng: np.random.Generator,
+    delays: Sequence[int] = (),
 ) -> tuple[Predictor, Array]:
     """With residuals of unit scale, each from a fit that has not seen its part of `rows`."""
     channels, affordable = rows.shape[1], np.isfinite(rows[:, 0]).sum() // _ROWS_PER_TERM
     wanted = np.clip(_MOST_TERMS // channels, 2, _MOST_LAGS)
-    lags = int(np.clip(affordable // channels - 1, 1, wanted)) * dynamics
+    latest = int(np.clip(affordable // channels - 1, 1, wanted)) * dynamics
+    lags = max(used := sorted({*range(latest + 1), *delays}))
     plain = Predictor(lags, np.empty((0, 2 * channels)), 1.0, np.empty(0))
-    groups = np.array_split(np.arange(channels), ceil(channels * (lags + 1) / max(affordable, 4)))
-    weights, residuals = _fitted(plain, rows, groups)
-    is_affordable = channels * (lags + 1) + 4 * _LANDMARKS <= affordable
-    if may_bend and lags >= 2 and channels <= _MOST_CHANNELS_TO_BEND and is_affordable:
-        past = plain.terms(rows)[:, channels : 3 * channels]
+    groups = np.array_split(np.arange(channels), ceil(channels * len(used) / max(affordable, 4)))
+    weights, residuals = _fitted(plain, used, rows, groups)
+    is_affordable = channels * len(used) + 4 * _LANDMARKS <= affordable
+    if may_bend and latest >= 2 and channels <= _MOST_CHANNELS_TO_BEND and is_affordable:
+        past = plain.terms(rows, used)[:, channels : 3 * channels]
         past = rng.permutation(past[np.isfinite(past).all(axis=1)])[:256]
         width = median_bandwidth(past)
         bent = Predictor(lags, past[:_LANDMARKS] / width, width, np.empty(0))
-        own, left = _fitted(bent, rows, groups)
+        own, left = _fitted(bent, used, rows, groups)
         if (np.nanvar(left, axis=0) < _WORTH_BENDING * np.nanvar(residuals, axis=0)).any():
             plain, weights, residuals = bent, own, left
     centre, scale = robust_scale(residuals[np.isfinite(residuals).all(axis=1)], of_a_constant=0)
     weights[-1] -= centre
     scale = np.maximum(scale, _FAINTEST)
-    fitted = Predictor(lags, plain.landmarks, plain.width, weights / scale)
+    places = plain.places(used)
+    every = np.zeros((places[-1] + 1, weights.shape[1]))
+    every[places] = weights / scale
+    fitted = Predictor(lags, plain.landmarks, plain.width, every)
     return fitted, (residuals - centre) / scale
 
 
-def _fitted(blank: Predictor, rows: Array, groups: list[Array]) -> tuple[Array, Array]:
+def _fitted(
+    blank: Predictor, lags: Sequence[int], rows: Array, groups: list[Array]
+) -> tuple[Array, Array]:
     """Too many channels for the rows are predicted in `groups`, each from its own."""
-    terms, channels = blank.terms(rows), rows.shape[1]
+    terms, channels = blank.terms(rows, lags), rows.shape[1]
     folds = np.array_split(np.flatnonzero(np.isfinite(terms).all(axis=1)), _FOLDS)
     scatters = np.array([terms[fold].T @ terms[fold] for fold in folds])
-    depths = [1] * (channels > 1) + [blank.lags + 1] * bool(blank.lags)
+    depths = [1] * (channels > 1) + [len(lags)] * bool(blank.lags)
 
     def solved(scatter: Array) -> Array:
         scatter = scatter + _RIDGE * scatter[-1, -1] * np.eye(len(scatter))

@@ -6,6 +6,7 @@ from typing import Any
 from samedyn.arguments import Array
 from samedyn.checks.finding import plain
 from samedyn.display import Displayed
+from samedyn.phrases import question_of
 from samedyn.recording.timeline import Time
 
 
@@ -87,7 +88,7 @@ class Promise(_Plain, Displayed):
     - `drifting`: the channels in which only sudden changes and motion are watched.
     - `sensitivity`: a `Sensitivity` for each channel.
     - `reason`, `notes`: all that in words, and caveats.
-    - `dynamics`, `seed`: what was learnt.
+    - `question` ("distribution" or "dynamics"), `dynamics`, `seed`: what was learnt.
     """
 
     false_alarm_every: int
@@ -103,6 +104,10 @@ class Promise(_Plain, Displayed):
     dynamics: bool
     seed: int
 
+    @property
+    def question(self) -> str:
+        return question_of(self.dynamics)
+
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON, with a `schema` number."""
-        return {"schema": 1} | super().to_dict()
+        return {"schema": 1, "question": self.question} | super().to_dict()

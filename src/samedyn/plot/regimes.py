@@ -30,9 +30,8 @@ def changes(result: ChangePoints, *, channel: str | None = None, ax: Axes | None
         draw_trace(ax, with_channels(segment, [names.index(channel)]), color=BLUE)
     if result.suggested_burn_in:
         first = row_number(result.segments[0], 0)
-        ax.axvspan(
-            first, first + result.suggested_burn_in, fill=False, hatch="//", color=GREY, lw=0
-        )
+        last = first + result.suggested_burn_in - result.burn_in
+        ax.axvspan(first, last, fill=False, hatch="//", color=GREY, lw=0)
     ax.set(xlabel="row", ylabel=label(channel))
     ax.margins(x=0)
     return ax

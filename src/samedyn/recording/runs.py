@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from samedyn.arguments import numbers
+from samedyn.arguments import numbers, whole_number
 from samedyn.errors import InputError
 from samedyn.recording.assembly import assemble
 from samedyn.recording.dimensions import looks_time_first, time_first_error
@@ -14,6 +14,7 @@ from samedyn.recording.frames import tables_of
 from samedyn.recording.recording import Recording, looks_transposed
 from samedyn.recording.stored import is_dask, is_lazy
 from samedyn.recording.table import Selection, Table
+from samedyn.recording.views import piece
 
 
 def as_runs(data: Any, name: str) -> list[Recording]:
@@ -38,6 +39,18 @@ def as_runs(data: Any, name: str) -> list[Recording]:
             f"if it is right as it is, pass sd.Recording({name})."
         )
     return [Recording(array, name=name)]
+
+
+def after_burn_in(run: Recording, rows: int) -> Recording:
+    """Without its first `rows`. Those that are left keep their numbers and times."""
+    if not whole_number("burn_in", rows, 0):
+        return run
+    if (left := len(run) - rows) < 2:
+        raise InputError(
+            f"{run.name} has {max(left, 0)} row(s) after a burn-in of {rows:,}; "
+            "at least 2 are needed."
+        )
+    return piece(run, rows, len(run))
 
 
 def _from_list(items: Any, name: str) -> list[Recording]:

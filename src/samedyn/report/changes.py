@@ -3,6 +3,7 @@
 from functools import partial
 
 from samedyn.changes.result import ChangePoints
+from samedyn.phrases import listing
 from samedyn.recording.views import time_of
 from samedyn.wording.units import clock, spans_days
 
@@ -10,6 +11,8 @@ _CHANNELS_DRAWN = 6
 
 
 def headline(result: ChangePoints) -> str:
+    if result.verdict == "inconclusive":
+        return "Inconclusive"
     count = len(result.changes)
     return f"{count} change{'s' * (count > 1)}" if count else "No change found"
 
@@ -30,6 +33,7 @@ def table(result: ChangePoints) -> list[list[str]]:
 
 def settings(result: ChangePoints) -> str:
     sought = "level, spread, shape and relation" + ", motion and spectrum" * result.dynamics
+    sought += f" (delays {listing(map(str, result.delays))})" * bool(result.delays)
     return (
         f"changes of {sought} that last {result.min_rows:,} rows or more; alpha {result.alpha:g}, "
         f"seed {result.seed}"
@@ -50,7 +54,7 @@ def render_changes(result: ChangePoints, command: str) -> str:
         "changes.html",
         result=result,
         headline=headline(result),
-        kind="different" if result.changes else "",
+        kind=result.verdict.value,
         table=table(result),
         pictures=[
             (name, picture(2.4, partial(plot.changes, result, channel=name)))

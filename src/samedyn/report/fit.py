@@ -5,6 +5,7 @@ from itertools import combinations
 from typing import TYPE_CHECKING
 
 from samedyn.errors import InputError
+from samedyn.phrases import listing
 from samedyn.report.words import HEADLINES
 from samedyn.simulation.result import SimulatorFit
 from samedyn.wording.simulation import shown
@@ -37,7 +38,7 @@ def table(result: SimulatorFit, most: int) -> list[list[str]]:
 
 def settings(result: SimulatorFit) -> str:
     test = f"rank among {result.runs} runs a point" if result.is_exact else "compare at each point"
-    what = "dynamics" if result.dynamics else "distribution"
+    what = result.question + f" (delays {listing(map(str, result.delays))})" * bool(result.delays)
     return f"{test}, by {what}; alpha {result.alpha:g}, seed {result.seed}"
 
 

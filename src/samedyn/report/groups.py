@@ -29,16 +29,21 @@ def group_facts(result: GroupComparison) -> list[tuple[str, str]]:
     return [("Groups", listing(sizes, 12)), ("Method", f"{method}, seed {result.seed}")]
 
 
+def leading_channels(
+    result: GroupComparison, groups: Mapping[str, Sequence[Recording]]
+) -> list[str]:
+    changed = [name for each in (*result.differences, *result.pairs) for name in each.channels]
+    doubted = [each.channel for each in result.findings if each.channel]
+    every = [channel for runs in list(groups.values())[:1] for channel in runs[0].channels]
+    return list(dict.fromkeys([*changed, *doubted, *every]))[:_CHANNELS_DRAWN] * (len(groups) > 1)
+
+
 def render_groups(
     result: GroupComparison, groups: Mapping[str, Sequence[Recording]], command: str
 ) -> str:
     from samedyn import plot
     from samedyn.report.page import picture, rendered
 
-    changed = [name for each in (*result.differences, *result.pairs) for name in each.channels]
-    doubted = [each.channel for each in result.findings if each.channel]
-    every = [channel for runs in list(groups.values())[:1] for channel in runs[0].channels]
-    leading = list(dict.fromkeys([*changed, *doubted, *every]))[:_CHANNELS_DRAWN]
     matrix = np.array(result.distances)
     return rendered(
         "groups.html",
@@ -51,7 +56,7 @@ def render_groups(
         map=matrix.size and picture(4, partial(plot.group_map, result)),
         channels=[
             (name, picture(3, partial(plot.group_ranges, groups, result, channel=name)))
-            for name in leading * (len(groups) > 1)
+            for name in leading_channels(result, groups)
         ],
         command=command,
     )

@@ -27,8 +27,6 @@ def render_page(
     result: Comparison, sides: Sequence[Sequence[Recording]], names: tuple[str, str], command: str
 ) -> str:
     x, y = map(list, sides)
-    changed = [f.channel for f in result.findings if f.channel and (f.size or f.rows or f.pvalue)]
-    leading = list(dict.fromkeys([*changed, *result.channel_pvalues]))[:_CHANNELS_DRAWN]
     mixings = [
         (label, _mixing(side, result.seed)) for label, side in zip("AB", (x, y), strict=True)
     ]
@@ -53,13 +51,18 @@ def render_page(
                 _spectra(result, x, y, name),
                 [f.text for f in result.findings if f.channel == name and f.kind not in SHARED],
             )
-            for name in leading
+            for name in leading_channels(result)
         ],
         mixings=curves,
         mixing=curves and picture(2.8, *(partial(_titled_curve, *curve) for curve in curves)),
         embedding=result.embedding.to_dict(),
         command=command,
     )
+
+
+def leading_channels(result: Comparison) -> list[str]:
+    changed = [f.channel for f in result.findings if f.channel and (f.size or f.rows or f.pvalue)]
+    return list(dict.fromkeys([*changed, *result.channel_pvalues]))[:_CHANNELS_DRAWN]
 
 
 def rendered(template: str, **content: object) -> str:

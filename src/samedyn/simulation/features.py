@@ -35,7 +35,7 @@ class FeatureConfiguration:
 
     @classmethod
     def fit(
-        cls, runs: Sequence[Recording], dynamics: bool, rng: np.random.Generator
+        cls, runs: Sequence[Recording], dynamics: bool | Sequence[int], rng: np.random.Generator
     ) -> "FeatureConfiguration":
         delays, count = resolve_delays(dynamics, runs), len(runs[0].channels)
         sample = draw_rows(runs, SAMPLE_ROWS, delays, rng)

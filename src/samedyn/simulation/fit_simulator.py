@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from samedyn.arguments import Seed, integer_seed, level, switch, whole_number
+from samedyn.arguments import Seed, whole_number
 from samedyn.errors import InputError
 from samedyn.simulation.fitting import Settings, fit
 from samedyn.simulation.result import SimulatorFit
@@ -22,8 +22,9 @@ def fit_simulator(
     grid: Mapping[str, Iterable[Any]],
     *,
     runs: int = 199,
-    dynamics: bool = True,
+    dynamics: bool | Sequence[int] = True,
     alpha: float = 0.05,
+    burn_in: int = 0,
     rng: Seed = None,
 ) -> SimulatorFit:
     """Find the parameters of a simulator that a measurement does not rule out.
@@ -34,12 +35,13 @@ def fit_simulator(
       and with the sensors' noise. A call that raises or gives NaN counts against its parameters.
     - `grid`: from each of one to three names to the values that are tried.
     - `runs`: simulations for each point. No p-value is under 1 / (`runs` + 1).
-    - `dynamics`: also compare how the runs move.
+    - `dynamics`: also compare how the runs move. A list gives the delays, in rows.
     - `alpha`: the chance of ruling out the true parameters.
+    - `burn_in`: rows to drop from the start of each run, measured or simulated.
     """
     if not callable(simulate):
         raise InputError("simulate must be a function, called as simulate(rng=..., **parameters).")
-    settings = Settings(switch("dynamics", dynamics), level(alpha), integer_seed(rng))
+    settings = Settings.checked(dynamics, alpha, burn_in, rng)
     sets = points_of(grid, runs)
     return fit(measured, Called(simulate), sets, [runs] * len(sets), settings)
 

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from samedyn.arguments import Array
+from samedyn.arguments import Array, Seed, integer_seed, level, whole_number
 from samedyn.checks.finding import Finding
 from samedyn.comparison.compare import compare
 from samedyn.comparison.result import Comparison, Verdict
+from samedyn.embedding.delays import checked_dynamics
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.errors import InputError
 from samedyn.features.preparation import Preparation
@@ -31,9 +32,16 @@ _PROGRESS = 0.8  # of the misfit; a refinement that leaves more is the last
 
 @dataclass(frozen=True)
 class Settings:
-    dynamics: bool
+    dynamics: bool | tuple[int, ...]
     alpha: float
+    burn_in: int
     seed: int
+
+    @classmethod
+    def checked(cls, dynamics: object, alpha: float, burn_in: int, rng: Seed) -> "Settings":
+        has_dynamics, delays = checked_dynamics(dynamics)
+        burn_in = whole_number("burn_in", burn_in, 0)
+        return cls(delays or has_dynamics, level(alpha), burn_in, integer_seed(rng))
 
 
 @dataclass(frozen=True)
@@ -54,9 +62,12 @@ def fit(
     settings: Settings,
 ) -> SimulatorFit:
     """`counts` are the twins of the measurement that each of the `sets` has."""
-    [runs], notes = Preparation(dynamics=settings.dynamics).apply({"measured": measured})
+    preparation = Preparation(burn_in=settings.burn_in, dynamics=bool(settings.dynamics))
+    [runs], notes = preparation.apply({"measured": measured})
     with single_threaded_blas(), showing_progress():
-        runs, campaign, cut = plan(runs, source, sets, counts, settings.dynamics, settings.seed)
+        runs, campaign, cut = plan(
+            runs, source, sets, counts, settings.dynamics, settings.seed, settings.burn_in
+        )
         fitting = _Fitting(runs, campaign, sets, settings)
         fitting.add(campaign.run(sets, counts, 1))
         return fitting.result([*notes, *cut])
@@ -229,7 +240,9 @@ class _Fitting:
             ),
             runs=min(each.count for each in candidates),
             alpha=alpha,
-            dynamics=self.settings.dynamics,
+            dynamics=bool(self.settings.dynamics),
+            delays=checked_dynamics(self.settings.dynamics)[1],
+            burn_in=self.settings.burn_in,
             seed=self.settings.seed,
             measured=tuple(self.runs),
             simulated=tuple(next(iter(self._twins(leader.candidate, first + 1)), ())),

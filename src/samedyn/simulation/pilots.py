@@ -23,8 +23,9 @@ def plan(
     source: Source,
     sets: Sequence[Parameters],
     counts: Sequence[int],
-    dynamics: bool,
+    dynamics: bool | Sequence[int],
     seed: int,
+    burn_in: int,
 ) -> tuple[list[Recording], Campaign, list[str]]:
     """The measurement as far as the simulations reach, and a ruler from pilot runs."""
     rng = np.random.default_rng([seed, 0])
@@ -50,10 +51,12 @@ def plan(
         raise InputError(words.all_fail(first, made[0]))
     usual = np.median([length for length in lengths if length])
     rows = min(length for length in lengths if length > usual / 2)
-    cut = [within(run, rows) for run in runs]
+    if rows <= burn_in:
+        raise InputError(f"The simulations have {rows:,} rows, and the burn-in is {burn_in:,}.")
+    cut = [within(run, rows - burn_in) for run in runs]
     if (shortest := min(map(len, cut))) < LEAST_ROWS:
         raise InputError(f"A run has {shortest} row(s), and a fit needs {LEAST_ROWS} or more.")
-    shapes = [Shape.of(run) for run in cut]
+    shapes = [Shape.of(run, burn_in) for run in cut]
     pilots = [shape.cut(run) for run in made if run is not None for shape in shapes[:4]]
     # A ruler for runs on a far larger scale would show nothing of the measurement.
     near = (run for run in pilots if isinstance(run, Recording) and shapes[0].width_of(run) < _NEAR)

@@ -6,6 +6,7 @@ from typing import Any
 from samedyn.checks.finding import Finding, plain
 from samedyn.comparison.result import Verdict
 from samedyn.display import Displayed
+from samedyn.phrases import question_of
 from samedyn.recording import Recording
 
 
@@ -22,7 +23,8 @@ class SimulatorFit(Displayed):
     - `is_exact`: whether every p-value is an exact rank.
     - `findings`: where nothing fits, how the measurement differs from the best simulation.
     - `measured`, `simulated`: the measurement, and a run at the best set that was simulated.
-    - `notes`: caveats. `runs`, `alpha`, `dynamics`, `seed`: what was run.
+    - `notes`: caveats. `question` ("distribution" or "dynamics"), `runs`, `alpha`, `dynamics`,
+      `burn_in`, `seed`: what was run. `delays`: those that were given, if any.
     """
 
     verdict: Verdict
@@ -41,12 +43,18 @@ class SimulatorFit(Displayed):
     alpha: float
     dynamics: bool
     seed: int
+    delays: tuple[int, ...] = ()
+    burn_in: int = 0
     measured: tuple[Recording, ...] = field(repr=False, compare=False)
     simulated: tuple[Recording, ...] = field(repr=False, compare=False)
 
+    @property
+    def question(self) -> str:
+        return question_of(self.dynamics)
+
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON, with a `schema` number and without the recordings."""
-        shown = (each.name for each in fields(self) if each.repr)
+        shown = ["question", *(each.name for each in fields(self) if each.repr)]
         return {"schema": 1} | {name: plain(getattr(self, name)) for name in shown}
 
     def _details(self) -> list[str]:

@@ -115,13 +115,13 @@ class Shape:
     reach: Array
 
     @classmethod
-    def of(cls, run: Recording) -> "Shape":
+    def of(cls, run: Recording, burn_in: int = 0) -> "Shape":
+        """`run` has lost its `burn_in`, and the runs that are cut to this shape lose theirs."""
         rows = [row_number(run, start) + np.arange(stop - start) for start, stop in run.segments]
         seen = overview([run])
         reach = np.where(seen.high > seen.low, seen.high - seen.low, np.inf)
-        return cls(
-            run.channels, run.step, run.breaks, np.concatenate(rows) - rows[0][0], seen.mean, reach
-        )
+        kept = np.concatenate(rows) - rows[0][0] + burn_in
+        return cls(run.channels, run.step, run.breaks, kept, seen.mean, reach)
 
     def width_of(self, run: Recording) -> float:
         """How far a run goes from the measurement, in ranges of that."""

@@ -91,8 +91,7 @@ def reason(
         )
     if burn_in:
         parts.append(
-            f"It starts with a transient: drop the first {burn_in:,} rows (--burn-in {burn_in} in "
-            "compare)."
+            f"It starts with a transient: drop the first {burn_in:,} rows (--burn-in {burn_in})."
         )
     if drifting:
         parts.append(

@@ -46,8 +46,14 @@ def holds_a_change(name: str, row: int, time: Time | None, text: str) -> str:
 
 def starts_with_a_transient(name: str, rows: int) -> str:
     return (
-        f"{name} starts with a transient, which blunts the monitor; drop its first {rows:,} rows."
+        f"{name} starts with a transient, which blunts the monitor; drop its first {rows:,} rows "
+        f"(--burn-in {rows})."
     )
+
+
+def delays(given: Sequence[int]) -> list[str]:
+    text = f"Each channel is also predicted from {listing(map(str, given))} rows earlier."
+    return [text] * bool(given)
 
 
 def drifts(names: Sequence[str]) -> str:
