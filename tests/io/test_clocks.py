@@ -210,3 +210,60 @@ def test_short_parts_of_a_date_count_only_together(read):
 
     assert_is_the_table(read(with_column("yr,mo,dy,hr", parts)))
     assert read(with_column("hr", lambda i: 60 + i % 7)).channels[0] == "hr"
+
+
+def test_working_hours_have_a_step_and_gaps(read):
+    found = read(with_column("time", lambda i: MIDNIGHT + timedelta(days=i // 9, hours=8 + i % 9)))
+    assert (found.step, found.breaks) == (3600, tuple(range(9, 300, 9)))
+
+
+def test_random_times_are_still_irregular(read, rng):
+    times = np.cumsum(rng.lognormal(0, 1.5, 300))
+    found = read(with_column("time", times.item))
+    assert (found.step, found.breaks) == (None, ()) and noted(found, "irregular")
+
+
+@pytest.mark.parametrize(("before", "after"), [(3600, 10), (10, 3600), (1800, 3600)])
+def test_a_change_of_the_logging_rate_is_not_taken_for_one_of_the_system(read, before, after):
+    def clock(i):
+        return MIDNIGHT + timedelta(seconds=before * min(i, 172) + after * max(0, i - 172))
+
+    found = read(text := with_column("time", clock))
+    assert (
+        found.breaks == ()
+        and noted(found, "rate changes at row 173")
+        and noted(found, "--every 1h")
+    )
+    for ask in (sd.change_points, sd.Monitor, lambda x: sd.compare(x, x, dynamics=True)):
+        with pytest.raises(sd.InputError, match="rate changes at row 173"):
+            ask(found)
+    assert read(text, every="1h").step == 3600 and read(text, rows=":173").step == before
+
+
+@pytest.mark.parametrize(
+    ("header", "form", "written"),
+    [
+        ("when", "%d/%m/%y %H", "%d/%m/%y %H"),
+        ("stamp", "%d%m%Y%H", "%d%m%Y%H"),
+        ("day,hour", "%j/%Y %Hh", "%j/%Y,%Hh"),
+        ("Y,M,D,H", "%Y %m %d %H", "%Y,%m,%d,%H"),
+    ],
+)
+def test_a_clock_in_a_stated_format(read, header, form, written):
+    start = datetime(2014, 1, 6)
+    text = with_column(header, lambda i: f"{start + timedelta(hours=i):{written}}")
+    assert_is_the_table(found := read(text, time_format=form))
+    assert (found.step, time_of(found, 0), found.breaks) == (3600, start, ())
+    for wrong, message in (
+        ("%H:%M:%S", "no column of times"),
+        ("dd/mm", "strptime"),
+        ("%Q", "cannot be used"),
+    ):
+        with pytest.raises(sd.InputError, match=message):
+            read(text, time_format=wrong)
+
+
+@pytest.mark.parametrize("name", ["RN", "Rec", "RECNBR", "LfdNr", "Smp"])
+def test_an_abbreviated_record_number_beside_a_clock(read, name):
+    assert_is_the_table(read(with_column(f"time,{name}", lambda i: f"{i / 4},{7000 + i}")))
+    assert read(with_column(f"time,{name}", lambda i: f"{i / 4},{i * i % 17}")).channels[0] == name

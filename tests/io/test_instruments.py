@@ -87,3 +87,14 @@ def test_a_cassy_file(read):
     rows = table(header=None, lead=lambda i: i / 5).replace(",", "\t").replace(".", ",")
     assert_is_the_table(found := read(above + rows, "a.txt"))
     assert found.step == pytest.approx(2e-4)
+
+
+def test_a_plumed_line_that_a_restart_cut_short(read):
+    header, rows = "#! FIELDS time x y z\n", SPACED.splitlines(keepends=True)
+    found = read(header + "".join(rows[:200]) + rows[200][:-3] + header + "".join(rows[150:]))
+    assert (len(found), found.breaks) == (350, (200,)) and noted(found, "cut short")
+
+
+def test_a_universal_file_is_named(read):
+    with pytest.raises(sd.InputError, match="UFF"):
+        read("    -1\n    58\ncasing\nNONE\n" + SPACED, "a.uff")

@@ -1,4 +1,4 @@
-"""Text that is long, wide, growing, or read by several threads at once."""
+"""Text that is long, wide, or read by several threads at once."""
 
 import gzip
 import sys
@@ -9,11 +9,7 @@ import numpy as np
 import pytest
 
 import samedyn as sd
-from samedyn.io import content, delimited, long_text, text_form
-from samedyn.io.request import Request
-from samedyn.recording.assembly import recording_of
-from samedyn.recording.roles import assign_roles
-from samedyn.recording.table import Selection
+from samedyn.io import content, delimited, formats, lines, text_form
 from samedyn.recording.views import time_of
 from tests.io.tables import VALUES, table
 
@@ -36,19 +32,6 @@ def test_a_very_wide_table_is_refused_before_it_is_parsed_and_can_be_turned(read
         read(text, transpose=False)
 
 
-def test_later_lines_parse_in_the_form_of_the_first():
-    text = table(header="time,x,y,z", lead=lambda i: i / 4).replace(",", ";").replace(".", ",")
-    lines = text.splitlines(keepends=True)
-    form, head, start = delimited.find_form("".join(["Title\n", *lines[:50]]), "a", Request())
-    roles = assign_roles(form.parse(head[start:]), Selection(), np.arange(49))
-    assert form.parse("# a remark\n\n").rows == 0
-    for count in (1, 100):
-        later, rows = form.parse("".join(["\n", *lines[101 : 101 + count]])), np.arange(count)
-        run = recording_of(later, roles.for_rows_of(later), rows, rows + 100, Selection())
-        np.testing.assert_allclose(run.values, VALUES[100 : 100 + count])
-        assert (run.channels, time_of(run, 0)) == (("x", "y", "z"), 25)
-
-
 def test_reading_from_threads_leaves_the_warning_filters_alone(tmp_path):
     path = tmp_path / "a.csv"
     path.write_text(table(header="when,x,y,z", lead=lambda i: f"13/01/2024 {i // 60}:{i % 60:02}"))
@@ -61,6 +44,19 @@ def test_reading_from_threads_leaves_the_warning_filters_alone(tmp_path):
     finally:
         sys.setswitchinterval(interval)
     assert warnings.filters == before
+
+
+@pytest.fixture
+def in_parts(monkeypatch):
+    """From then on, a small file is read as a long one is."""
+
+    def switch():
+        monkeypatch.setattr(formats, "parts_of", lambda path: content.parts_of(path, 5000))
+        monkeypatch.setattr(lines, "_LEAST_HEAD_CHARACTERS", 0)
+        monkeypatch.setattr(text_form, "_CHARACTERS_PER_COLUMN", 0)
+        monkeypatch.setattr(text_form, "STRETCH_BYTES", 1500)
+
+    return switch
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
@@ -83,7 +79,7 @@ def test_reading_from_threads_leaves_the_warning_filters_alone(tmp_path):
         "é,1,2,3\n",
     ],
 )
-def test_the_short_cut_for_long_files_changes_nothing(read, end, lead, late, monkeypatch, tmp_path):
+def test_reading_in_parts_changes_nothing(read, end, lead, late, in_parts):
     def outcome():
         try:
             found = read(data, missing="split", exclude="k")
@@ -94,40 +90,53 @@ def test_the_short_cut_for_long_files_changes_nothing(read, end, lead, late, mon
     rows = table(header=None, lead=lead)
     data = f"Café\nk,x,y,z\n{rows}{late}{rows}\n".replace("\n", end).encode("cp1252")
     expected = outcome()
-    monkeypatch.setattr(long_text, "_LEAST_BYTES", 0)
-    monkeypatch.setattr(long_text, "_HEAD_BYTES", 8000)
+    in_parts()
     assert outcome() == expected
-    is_taken = long_text.parse_if_clean(tmp_path / "a.csv", Request()) is not None
-    monkeypatch.setattr(long_text, "_BYTES_PER_COLUMN", 0)
-    monkeypatch.setattr(long_text, "_STRETCH_BYTES", 1500)
-    assert outcome() == expected
-    assert is_taken == (
-        late in ("", "99,1,,3\n", "99,1,ERR,3\n", "oops\n", "99, NA, 2,3\n", '"9",1,2,3\n')
-    )
 
 
-@pytest.mark.parametrize("encodings", ["utf-8 utf-8", "utf-8 cp1252", "cp1252 cp1252"])
-def test_the_short_cut_reads_accents_alike(encodings, monkeypatch, tmp_path):
-    def outcome():
-        groups = sd.read_groups(path, "k")
-        return {label: run.values.tolist() for label, [run] in groups.items()}
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(encoding, in_parts, tmp_path):
+    text = table(np.tile(VALUES, (2, 1)), "k,x,y,z", lambda i: "zu" if i < 400 else "öffen")
+    (tmp_path / "a.csv").write_bytes(text.encode(encoding))
+    in_parts()
+    assert list(sd.read_groups(tmp_path / "a.csv", "k")) == ["zu", "öffen"]
 
-    rows, (first, last) = table(header=None, lead=lambda i: "öffen"), encodings.split()
-    path = tmp_path / "a.csv"
-    path.write_bytes(f"k,x,y,z\n{rows}".encode(first) + rows.encode(last))
-    expected = outcome()
-    monkeypatch.setattr(long_text, "_LEAST_BYTES", 0)
-    monkeypatch.setattr(long_text, "_HEAD_BYTES", 8000)
-    assert outcome() == expected
-    assert (long_text.parse_if_clean(path, Request()) is not None) == (last == "utf-8")
+
+@pytest.mark.parametrize(
+    ("mark", "late", "value"),
+    [
+        (",", "1.473", 1.473),
+        (",", '"0,5"', 0.5),
+        (";", "0,5", 0.5),
+        (";", "1.234,5", 1234.5),
+        ("\t", "0,5", 0.5),
+    ],
+)
+@pytest.mark.parametrize("footer", ["", "Exported by version 2\n"])
+def test_a_decimal_mark_may_first_show_late(read, mark, late, value, footer, in_parts):
+    rows = "".join(f"{i % 7}{mark}{i % 5 if i < 1900 else late}\n" for i in range(2000))
+    in_parts()
+    for data, name in (
+        ((text := f"a{mark}b\n{rows}{footer}"), "a.csv"),
+        (gzip.compress(text.encode()), "a.csv.gz"),
+    ):
+        found = read(data, name)
+        assert len(found) == 2000 and found.values[[1899, 1999], 1].tolist() == [4, value]
+
+
+def test_a_late_mark_that_is_unclear_waits_for_one_that_is_not(read, in_parts):
+    text = "a;b\n" + "1;2\n" * 2000 + "1;1.473\n" * 2000
+    in_parts()
+    with pytest.raises(sd.InputError, match="--decimal"):
+        read(text)
+    assert [read(text + f"1;0{mark}5\n").values[3000, 1] for mark in ".,"] == [1.473, 1473]
 
 
 @pytest.mark.parametrize("zone", ["", "Z"])
 @pytest.mark.parametrize(
     "late", [None, "", "soon", "#2024-03-01 16:40:00", "2024-03-01 18:40+02:00"]
 )
-@pytest.mark.parametrize("chunk_cells", [1, 2**19])
-def test_the_short_cut_reads_dates_alike(read, zone, late, chunk_cells, rng, monkeypatch, tmp_path):
+def test_dates_read_alike_in_parts(read, zone, late, rng, in_parts):
     def outcome():
         try:
             found = read(text)
@@ -140,9 +149,5 @@ def test_the_short_cut_reads_dates_alike(read, zone, late, chunk_cells, rng, mon
     cells[1000] = cells[1000] if late is None else late
     text = "when,x\n" + "".join(f"{cell},{rng.normal():.3f}\n" for cell in cells)
     expected = outcome()
-    monkeypatch.setattr(long_text, "_LEAST_BYTES", 0)
-    monkeypatch.setattr(long_text, "_HEAD_BYTES", 8000)
-    monkeypatch.setattr(text_form, "_CHUNK_CELLS", chunk_cells)
+    in_parts()
     assert outcome() == expected
-    is_taken = long_text.parse_if_clean(tmp_path / "a.csv", Request()) is not None
-    assert is_taken == (not late) or "+" in late  # pandas 2 reads a stray offset itself

@@ -1,6 +1,7 @@
 """What a binary format says about its own content is obeyed."""
 
 import struct
+import zipfile
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -294,3 +295,51 @@ def test_a_sheet_of_remarks_needs_no_choosing(tmp_path):
         pd.DataFrame({"Read me": ["Pump 4", 2024]}).to_excel(book, sheet_name="About", index=False)
         FRAME.to_excel(book, sheet_name="Data")
     assert_is_the_table(sd.read(tmp_path / "a.xlsx"))
+
+
+def test_a_netcdf_group_has_the_clock_of_its_parent(tmp_path):
+    import xarray
+
+    times = np.datetime64("2024-03-01T00", "ns") + np.arange(50) * np.timedelta64(1, "h")
+    xarray.Dataset(coords={"time": times}).to_netcdf(path := tmp_path / "a.nc", engine="h5netcdf")
+    sensor = xarray.Dataset({"a": ("time", np.sin(np.arange(50)))})
+    sensor.to_netcdf(path, "a", group="sensor", engine="h5netcdf")
+    assert sd.read(path).step == 3600
+
+
+def test_cdf5_is_named(read):
+    with pytest.raises(sd.InputError, match="CDF-5"):
+        read(b"CDF\x05" + bytes(100), "a.nc")
+
+
+@pytest.mark.parametrize("pause", [0, 2])
+def test_a_spreadsheet_clock_that_passes_midnight(tmp_path, pause):
+    from openpyxl import Workbook
+
+    sheet = (book := Workbook()).active
+    sheet.append(["time", "a"])
+    for row in range(600):
+        sheet.append([0.75 + row / 1440 + pause * (row >= 500), np.sin(row)])
+        sheet.cell(row + 2, 1).number_format = "h:mm:ss"
+    book.save(tmp_path / "a.xlsx")
+    found = sd.read(tmp_path / "a.xlsx")
+    assert (len(found), found.step, found.breaks) == (600, pytest.approx(60), (500,) * bool(pause))
+    assert time_of(found, 0) == (18 * 3600 if pause else timedelta(hours=18))
+
+
+def test_durations_of_a_day_or_more_in_ods(tmp_path):
+    def cell(kind, value):
+        return f'<table:table-cell office:value-type="{kind}" office:{value}/>'
+
+    rows = "".join(
+        "<table:table-row>"
+        + cell("time", f'time-value="PT{hours}H00M00S"')
+        + cell("float", f'value="{np.sin(hours)}"')
+        + "</table:table-row>"
+        for hours in range(10, 60)
+    )
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", f'<a><table:table table:name="s">{rows}</table:table></a>')
+    assert (len(found := sd.read(tmp_path / "a.ods")), found.step, found.breaks) == (50, 3600, ())

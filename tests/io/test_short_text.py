@@ -1,15 +1,14 @@
 import subprocess
 import sys
-from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from samedyn.io.dialect import Dialect
 from samedyn.io.short_text import plain_columns
 from samedyn.io.text_form import TextForm
+from samedyn.recording.table import Table
 
 PLAIN = st.from_regex(r"-?[0-9]{1,7}(\.[0-9]{1,7})?([eE][-+]?0?[0-7])?", fullmatch=True)
 NEARLY = st.tuples(
@@ -27,29 +26,29 @@ def tables(cells):
     )
 
 
-def assert_as_pandas(rows, mark, end):
-    form = TextForm("t", Dialect(mark, ".", None), len(rows[0]))
-    body = "\n".join(map(mark.join, rows)) + end
-    if (columns := plain_columns(body, form.dialect, form.width)) is not None:
-        for ours, theirs in zip(columns, form.columns(BytesIO(body.encode())), strict=True):
+def assert_as_pandas(rows, mark):
+    form = TextForm(Table("t", []), mark, len(rows[0]))
+    body = "\n".join(map(mark.join, rows))
+    if (columns := plain_columns(body, mark, form.width)) is not None:
+        for ours, theirs in zip(columns, form.columns("\n" + body), strict=True):
             np.testing.assert_array_equal(ours, theirs, strict=True)
     return columns
 
 
-@given(tables(PLAIN), st.sampled_from(",;\t|"), st.sampled_from(["", "\n"]))
-def test_plain_numbers_are_those_of_pandas_to_the_last_bit(rows, mark, end):
-    assert assert_as_pandas(rows, mark, end) is not None
+@given(tables(PLAIN), st.sampled_from(",;\t|"))
+def test_plain_numbers_are_those_of_pandas_to_the_last_bit(rows, mark):
+    assert assert_as_pandas(rows, mark) is not None
 
 
 @settings(max_examples=300)
 @given(tables(NEARLY))
 def test_any_other_cell_is_left_to_pandas_or_read_alike(rows):
-    assert_as_pandas(rows, ",", "\n")
+    assert_as_pandas(rows, ",")
 
 
 def test_rows_of_another_width_are_left_to_pandas():
-    assert plain_columns("1,2,3\n4\n", Dialect(",", ".", None), 2) is None
-    assert plain_columns("1,2\n\n3,4\n", Dialect(",", ".", None), 2) is None
+    assert plain_columns("1,2,3\n4", ",", 2) is None
+    assert plain_columns("1,2\n\n3,4", ",", 2) is None
 
 
 def test_comparing_two_small_files_loads_no_heavy_library():

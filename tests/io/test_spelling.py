@@ -116,3 +116,30 @@ def test_arduino_lines_of_one_value_or_without_a_time(read):
     found = read("".join(f"10:25:{i / 10:06.3f} -> {500 + i % 7}\n" for i in range(300)))
     assert found.values.ravel().tolist() == [500 + i % 7 for i in range(300)]
     assert_is_the_table(read("".join("x:{} y:{} z:{}\n".format(*row) for row in VALUES)))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["°C", "µ", "m³/h", "Größe", "é", "T°", "½", "€"])
+def test_the_usual_encodings_need_no_option(read, encoding, name):
+    assert read(table(header=f"{name},y,z").encode(encoding)).channels[0] == name
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("cp1251", "давление"), ("shift_jis", "温度計"), ("utf-16-be", "Δp")]
+)
+def test_any_other_encoding_can_be_named(read, encoding, name):
+    data = table(header=f"{name},y,z").encode(encoding)
+    assert_is_the_table(read(data, encoding=encoding), (name, "y", "z"))
+    with pytest.raises(sd.InputError, match="not text in utf-8"):
+        read(data, encoding="utf-8")
+
+
+def test_a_wrong_encoding_is_pointed_out(read):
+    assert noted(read(table(header="давление,y,z").encode("cp1251")), "--encoding")
+    for encoding in ("klingon", "hex"):
+        with pytest.raises(sd.InputError, match="no encoding"):
+            read(table(), encoding=encoding)
+
+
+def test_text_that_is_called_a_spreadsheet(read):
+    assert_is_the_table(read(table().replace(",", "\t"), "a.xls"))

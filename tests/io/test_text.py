@@ -208,7 +208,7 @@ def test_gaps_split_and_blemishes_are_counted(read):
         ("x,y,z\n", "a.csv", "no rows"),
         (gzip.compress(table().encode(), mtime=0)[:500], "a.csv.gz", "cannot be read"),
         (table(VALUES.T, None), "a.csv", "--transpose"),
-        (table(header="load,x,y,z", lead=lambda i: f"{i}%"), "a.csv", "plain numbers"),
+        (table(header="load,x,y,z", lead=lambda i: f"${i}"), "a.csv", "plain numbers"),
         (table().replace(".", ","), "a.csv", "both decimals and columns"),
         (table() + table(), "a.csv", "row 300.*not a number"),
         (table(VALUES[:250]) + "1,2,3,4,5\n" + table(header=None) * 3, "a.csv", "regular table"),

@@ -22,6 +22,7 @@ from samedyn.features.observation import FeatureConfiguration
 from samedyn.noise.effective_size import long_run_variance
 from samedyn.progress import showing_progress
 from samedyn.recording import Recording
+from samedyn.recording.resampling import require_one_rate
 from samedyn.recording.runs import after_burn_in, as_runs
 from samedyn.recording.views import piece, row_number, time_of, with_channels
 from samedyn.segmentation.change import PLAUSIBLE_MISFIT, Step
@@ -87,6 +88,7 @@ def _one_run(x: Any) -> Recording:
     runs = as_runs(x, "x")
     if len(runs) > 1:
         raise InputError(f"Changes are sought in one run, and there are {len(runs)}; pass one.")
+    require_one_rate(runs[0])
     return runs[0]
 
 

@@ -61,8 +61,6 @@ def changes(
     inputs = files_of([source])
     if csv:
         require_writable(csv, inputs, force)
-        if csv in (plot, report):
-            raise sd.InputError(f"Two outputs are named {csv}.")
     if report:
         require_page_path(report, inputs, force)
     if plot:

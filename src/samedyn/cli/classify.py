@@ -62,7 +62,7 @@ def classify(
         rule=rule, dynamics=given or dynamics, lag=lag, random_state=seed
     )
     with terminal.working(scheduler):
-        examples = counted(read_examples(train), "Reading")
+        examples = counted(read_examples(train, reading.encoding), "Reading")
         known = [
             (run, each) for each in examples for run in sd.read_runs(each.path, **reading.options())
         ]

@@ -77,7 +77,9 @@ def fit(
     is_built_in = simulator in SYSTEMS and not Path(simulator).is_file()
     if not is_built_in and (grid or settings or runs):
         raise sd.InputError(f"--grid, --set and --runs belong to the systems {', '.join(SYSTEMS)}.")
-    listed = [] if is_built_in else read_simulations(Path(simulator))
+    listed = (
+        [] if is_built_in else read_simulations(Path(simulator), reading.encoding, reading.decimal)
+    )
     inputs = [*files_of(measured), Path(simulator), *(path for path, _ in listed)]
     if report:
         require_page_path(report, inputs, force)

@@ -31,6 +31,7 @@ def inspect(
                 "rows": len(run),
                 "channels": run.channels,
                 "angles": run.angles,
+                "categories": run.categories,
                 "time_column": run.time_column,
                 "step": run.step,
                 "gaps": [row_number(run, row) for row in run.breaks],

@@ -45,9 +45,12 @@ def learn(
     from samedyn.cli import terminal
     from samedyn.io.sources import files_of
     from samedyn.io.writing import require_writable
+    from samedyn.monitor.locking import sole_writer
     from samedyn.report.monitor import least_sensitive, sensitivity_table
 
     require_writable(output, files_of(reference), force)
+    with sole_writer(output, for_long=False):
+        pass  # a watch that has the file says so now, and not after the work
     with terminal.working():
         runs = matching.apply(sd.read_runs(reference, **reading.options()), dynamics=False)
         monitor = sd.Monitor(

@@ -70,6 +70,21 @@ class Reading:
     run_column: Annotated[
         str | None, text_option("The column that tells the runs of a long table apart.", "NAME")
     ] = None
+    tags: Annotated[
+        str | None, text_option("The column of a long table that names each sensor.", "NAME")
+    ] = None
+    every: Annotated[
+        str | None, text_option("Bring all rows to one clock with this step.", "1min")
+    ] = None
+    hold: Annotated[
+        str | None, text_option("With --every, a longer silence is a gap.", "30min")
+    ] = None
+    where: Annotated[
+        list[str] | None, text_option("Keep the rows that meet this condition.", "state=RUN")
+    ] = None
+    time_format: Annotated[
+        str | None, text_option("The clock's form, in the codes of strptime.", "'%d/%m/%y %H'")
+    ] = None
     time_column: Annotated[
         str | None, text_option("The clock, where its name does not say so.", "NAME")
     ] = None
@@ -93,6 +108,7 @@ class Reading:
     ] = None
     delimiter: Annotated[str | None, text_option("One character, 'tab' or 'space'.", "CHAR")] = None
     decimal: Annotated[str | None, text_option("The decimal mark.", ".|,")] = None
+    encoding: Annotated[str | None, text_option("That of a text file.", "cp1251")] = None
     header: Annotated[
         bool | None,
         Option(
@@ -142,12 +158,13 @@ def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def wrapper(**values: Any) -> None:
         from samedyn.io.streams import streams_kept
+        from samedyn.io.writing import outputs_guarded
 
         for name, bundle in bundles.items():
             values[name] = bundle(
                 **{field.name: values.pop(field.name) for field in fields(bundle)}
             )
-        with streams_kept():
+        with streams_kept(), outputs_guarded():
             command(**values)
 
     wrapper.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]

@@ -1,7 +1,9 @@
 """`samedyn watch`."""
 
 import json as json_format
+import re
 import time
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,6 +15,7 @@ import samedyn as sd
 from samedyn.cli.reading import Force, Plot, Reading, text_option
 
 if TYPE_CHECKING:
+    from samedyn.monitor.batch import Batch
     from samedyn.monitor.feed import Feed
 
 _SECONDS_BETWEEN_SAVES = 1.0
@@ -39,17 +42,18 @@ def watch(
     ] = None,
     force: Force = False,
     json: Annotated[bool, Option("--json", help="Print each event as a line of JSON.")] = False,
-    check: Annotated[bool, Option("--check", help="Exit 1 if there was any alarm.")] = False,
+    check: Annotated[
+        bool, Option("--check", help="Exit 1 on any alarm, else 3 if a channel was mostly missing.")
+    ] = False,
 ) -> None:
     """Raise an alarm when a stream is no longer as learnt."""
     from samedyn.cli.sides import command_line
-    from samedyn.io.read import request_for
     from samedyn.io.sources import files_of
     from samedyn.io.writing import require_page_path, require_writable, write_page
-    from samedyn.monitor.feed import Feed
+    from samedyn.monitor.locking import sole_writer
     from samedyn.report.monitor import render_watch
 
-    monitor, paths = sd.Monitor.load(stored), files_of(source)
+    paths = files_of(source)
     if len(paths) > 1 or reading.run_column:
         raise sd.InputError("A monitor watches one run; name one file, without --run-column.")
     if report:
@@ -58,43 +62,47 @@ def watch(
         from samedyn.cli import pictures
 
         pictures.require_picture_path(plot, [stored, *paths], force)
-    if keep_state:
+    if keep_state := keep_state and stored.exists():
         require_writable(stored, paths, force=True)
-    else:
-        monitor.reset()
-    feed = Feed(monitor._model, request_for(**reading.options()), monitor._state.bookmark)
-    watching = _Watch(monitor, json, stored if keep_state else None)
-    try:
-        watching.run(feed, paths[0], follow)
-    finally:  # a followed file has no end but a signal
-        if plot and watching.trace.count:
-            pictures.save_scores(plot, *watching.trace.points, watching.alarms)
-        if report and watching.trace.count:
-            page = render_watch(
-                monitor.promise,
-                watching.alarms,
-                watching.trace,
-                watching.reason,
-                watching.notes,
-                command_line(),
-            )
-            write_page(report, page)
-    if not monitor.rows:
+    with sole_writer(stored, for_long=True) if keep_state else nullcontext():
+        watching = _Watch(stored, keep_state, json)
+        try:
+            watching.run(paths[0], reading, follow)
+        finally:  # a followed file has no end but a signal
+            if plot and watching.trace.count:
+                pictures.save_scores(plot, *watching.trace.points, watching.alarms)
+            if report and watching.trace.count:
+                page = render_watch(
+                    watching.monitor.promise,
+                    watching.alarms,
+                    watching.trace,
+                    watching.reason,
+                    watching.notes,
+                    command_line(),
+                )
+                write_page(report, page)
+    if not (rows := watching.monitor.rows):
         raise sd.InputError(f"{source} has no rows to watch.")
-    watching.say("end", "Done.", watching.reason, rows=monitor.rows, alarms=len(watching.alarms))
+    alarms, unwatched = len(watching.alarms), watching.coverage.unwatched
+    headline = "Inconclusive." if unwatched and not alarms else "Done."
+    watching.say("end", headline, watching.reason, rows=rows, alarms=alarms, unwatched=unwatched)
     if check:
-        raise typer.Exit(int(bool(watching.alarms)))
+        raise typer.Exit(1 if alarms else 3 if unwatched else 0)
 
 
 class _Watch:
     """Events are printed before the state is stored, so a kill may repeat one but loses none."""
 
-    def __init__(self, monitor: "sd.Monitor", is_json: bool, stored: Path | None) -> None:
+    def __init__(self, stored: Path, keeps_state: bool, is_json: bool) -> None:
+        from samedyn.monitor.coverage import Coverage
+        from samedyn.monitor.locking import version_of
         from samedyn.monitor.trace import Trace
 
-        self.monitor, self.is_json, self.stored = monitor, is_json, stored
-        self.trace = Trace()
-        self.reason = monitor.update([]).reason
+        self._version, self.monitor = version_of(stored), (monitor := sd.Monitor.load(stored))
+        if not keeps_state:
+            monitor.reset()
+        self.is_json, self.stored = is_json, stored if keeps_state else None
+        self.trace, self.coverage = Trace(), Coverage(monitor.channels)
         self.notes: list[str] = []
         self._over = max((a.number for a in monitor.alarms if a.cleared is not None), default=0)
 
@@ -103,35 +111,67 @@ class _Watch:
         """Those that stood at some time during this watch."""
         return [alarm for alarm in self.monitor.alarms if alarm.number > self._over]
 
-    def run(self, feed: "Feed", path: Path, follow: bool) -> None:
+    @property
+    def reason(self) -> str:
+        return self.monitor.update([]).reason + self.coverage.reason
+
+    def run(self, path: Path, reading: Reading, follow: bool) -> None:
+        from samedyn.monitor.feed import Feed
+
+        model, state = self.monitor._model, self.monitor._state
+        request = self.monitor._reading.request(**reading.options())
+        feed = Feed(model, self.monitor._reading, request, state.bookmark, state.gaps.last)
         saved = time.monotonic()
         for batch in feed.of(path, follow, will_go_on=self.stored is not None):
-            update = self.monitor.update(batch)
-            self.reason = update.reason
-            self.trace.add(update.scores, self.monitor.rows)
-            self._tell(update)
-            if update.alarms or update.cleared or time.monotonic() > saved + _SECONDS_BETWEEN_SAVES:
+            # What came before a refusal is told first.
+            count = state.gaps.rows_before_a_refusal(batch.rows, model.step)
+            is_news = self._judge(replace(batch.between(0, count), skipped=batch.skipped))
+            if count < len(batch.rows):
+                self.monitor.update(batch.between(count, len(batch.rows)))
+            if is_news or time.monotonic() > saved + _SECONDS_BETWEEN_SAVES:
                 self._save(feed)
                 saved = time.monotonic()
         self._save(feed)
 
+    def _judge(self, batch: "Batch") -> bool:
+        """Whether an alarm was raised or cleared."""
+        self.coverage.add(batch.rows)
+        update = self.monitor.update(batch)
+        self.trace.add(update.scores, self.monitor.rows)
+        self._tell(update)
+        return bool(update.alarms or update.cleared)
+
     def _save(self, feed: "Feed") -> None:
-        if self.stored and feed.bookmark != self.monitor._state.bookmark:
-            self.monitor._state.bookmark = feed.bookmark
-            self.monitor.save(self.stored)
+        from samedyn.monitor.locking import version_of
+
+        state = self.monitor._state
+        if not self.stored or not feed.bookmark.marks or str(feed.bookmark) == state.bookmark:
+            return
+        if version_of(self.stored) != self._version:
+            raise sd.InputError(
+                f"{self.stored} was replaced or removed during the watch, and is left so. Start "
+                "the watch again."
+            )
+        state.bookmark = str(feed.bookmark)
+        self.monitor._write(self.stored)
+        self._version = version_of(self.stored)
 
     def _tell(self, update: "sd.Update") -> None:
         from samedyn.report.monitor import cleared, raised
 
         self.notes += update.notes[: _MOST_NOTES_IN_A_REPORT - len(self.notes)]
+        events: list[tuple[int, str, str, str, dict[str, Any]]] = []
         for note in update.notes:
-            self.say("note", "Note:", note)
-        for alarm in sorted({*update.alarms, *update.cleared}, key=lambda each: each.number):
-            if alarm in update.alarms:
-                fresh = replace(alarm, cleared=None, cleared_time=None).to_dict()
-                self.say("alarm", f"Alarm {alarm.number}", raised(alarm), **fresh)
-            if alarm in update.cleared:
-                self.say("cleared", f"Cleared {alarm.number}", cleared(alarm), **alarm.to_dict())
+            found = re.search(r"\brow (\d+)\)?[.:]", note)
+            events.append((int(found[1]) if found else -1, "note", "Note:", note, {}))
+        for alarm in update.alarms:
+            fresh = replace(alarm, cleared=None, cleared_time=None).to_dict()
+            events.append((alarm.row, "alarm", f"Alarm {alarm.number}", raised(alarm), fresh))
+        for alarm in update.cleared:
+            headline, row = f"Cleared {alarm.number}", alarm.cleared or 0
+            events.append((row, "cleared", headline, cleared(alarm), alarm.to_dict()))
+        for _, event, headline, text, content in sorted(events, key=lambda each: each[0]):
+            self.say(event, headline, text, **content)
 
     def say(self, event: str, headline: str, rest: str, /, **content: Any) -> None:
         from samedyn.cli.terminal import print_headline

@@ -8,9 +8,7 @@ from pathlib import Path
 
 from samedyn.errors import InputError
 from samedyn.phrases import listing
-from samedyn.recording.table import NoSuchColumn, Table
-
-NOT_SELECTED = "not selected"
+from samedyn.recording.table import NOT_SELECTED, NoSuchColumn, Table
 
 
 def choose(

@@ -5,15 +5,16 @@ import re
 from dataclasses import replace
 from io import StringIO
 from itertools import zip_longest
+from statistics import median
 
 from samedyn.errors import InputError
-from samedyn.io.dialect import NUMBER, SPACES, find_delimiter, find_marks, split
+from samedyn.io.decoding import looks_garbled
+from samedyn.io.dialect import NUMBER, SPACES, decimal_of, find_delimiter, split
 from samedyn.io.layout import Layout, Row, is_unit
-from samedyn.io.lines import SAMPLE_LINES, end_of_table, next_lines, thinned, typical_lines
+from samedyn.io.lines import SAMPLE_LINES, next_lines, thinned, typical_lines
 from samedyn.io.numeric_header import names_columns
-from samedyn.io.quotes import LINE_BREAK, one_row_a_line
+from samedyn.io.quotes import LINE_BREAK, count_numbers, one_row_a_line
 from samedyn.io.request import Request
-from samedyn.io.serial import serial_style
 from samedyn.io.text_form import TextForm
 from samedyn.phrases import listing
 from samedyn.recording.recording import MOST_CHANNELS
@@ -28,40 +29,23 @@ _STATED_RATE = re.compile(
 )
 
 
-def parse_delimited(
-    text: str, name: str, request: Request, *, splits_at_any_empty_row: bool = False
-) -> Table:
-    if request.selection.transpose and (turned := _turned_if_wide(text, request)):
-        upright = replace(request, selection=replace(request.selection, transpose=False))
-        return replace(parse_delimited(turned, name, upright), is_upright=True)
-    form, text, start = find_form(text, name, request)
-    form = replace(form, dropout_rows=1) if splits_at_any_empty_row else form
-    end, footer = end_of_table(text, start, form.dialect.delimiter)
-    if footer:
-        form = replace(
-            form, notes=[*form.notes, f"Skipped {footer} line(s) of text below the table."]
-        )
-    above = re.search(r"(?:\n[,;]+)*\n\Z", text[max(0, start - 10_000) : start])
-    return form.table(text[start:end], above[0].count("\n") - 1 if above else 0)
-
-
-def find_form(text: str, name: str, request: Request) -> tuple[TextForm, str, int]:
-    """The form, the text with one plain row in each line, and where in that the data starts."""
-    delimiter = request.delimiter
-    if stated := re.match(r'"?sep=(.)"?[^\n]*\n', text):
+def find_form(
+    head: str, name: str, request: Request, whole: str | None = None
+) -> tuple[TextForm, int]:
+    """The form, and the lines above the data. The `whole` text is given where it is at hand."""
+    delimiter, text = request.delimiter, head
+    if stated := re.match(r'"?sep=(.)"?[^\n]*', text):
         delimiter, text = delimiter or stated[1], text[stated.end() :]
     if not (typical := typical_lines(text)):
         raise InputError(f"{name} is empty.")
-    if serial := serial_style(typical):
-        text = serial.with_header(text)
-        typical, delimiter = typical_lines(text), delimiter or serial.delimiter.replace(" ", SPACES)
     is_stated, delimiter = delimiter is not None, delimiter or find_delimiter(typical)
     if (width := len(split(typical[-1], delimiter))) > MOST_CHANNELS:  # before any slow work
-        is_settled = request.selection.transpose is not None
-        require_plausible_shape(name, text.rstrip().count("\n") + 1, width, is_settled)
-    mended, notes = one_row_a_line(text, delimiter, typical)
-    if mended is not text:
+        is_settled = request.selection.transpose is not None or whole is None
+        require_plausible_shape(name, (whole or "").rstrip().count("\n") + 1, width, is_settled)
+    numbers = median(count_numbers(line, delimiter) for line in typical[:: len(typical) // 20 + 1])
+    if (mended := one_row_a_line(text, delimiter, numbers)[0]) is not text:
         text, typical = mended, typical_lines(mended)
+    notes = []
     layout, lines, first = _layout(text, name, delimiter, typical, request.header)
     above = [_header_cells(line[0], delimiter, layout.width) for line in lines[:first]]
     if not is_stated and delimiter == "," and _may_be_one_column(layout, first, above):
@@ -71,7 +55,7 @@ def find_form(text: str, name: str, request: Request) -> tuple[TextForm, str, in
                 "Use --decimal , for one, or --delimiter , for two."
             )
         if request.decimal != ".":
-            return find_form(text, name, replace(request, delimiter=";", decimal=","))
+            return find_form(head, name, replace(request, delimiter=";", decimal=","), whole)
 
     header, units, used = (None, None, 0) if request.header is False else layout.header(above)
     if above and delimiter == "," and not is_stated and _has_split_decimals(layout, above[-1]):
@@ -91,18 +75,35 @@ def find_form(text: str, name: str, request: Request) -> tuple[TextForm, str, in
 
     telling = [*thinned([line[0] for line in lines[first:]]), *typical]
     rows = [split(line, delimiter) for line in telling]
-    numbers = [cell for row in rows for cell in row if NUMBER.fullmatch(cell)]
-    dialect = find_marks(numbers, delimiter, request.decimal, name)
+    if request.decimal and request.otherwise:  # one that was only stored must fit
+        cells = [cell for row in rows for cell in row if NUMBER.fullmatch(cell)]
+        decimal_of(cells, delimiter, request.decimal, name)
     # A column of remarks has a name, but most rows may end before it.
-    named = (at + 1 for at, cell in enumerate(header or ()) if cell)
-    width = max([*map(len, rows), *map(len, layout.rows[first:]), *named])
+    usual_width = max([layout.width, *(at + 1 for at, cell in enumerate(header or ()) if cell)])
+    width = max([*map(len, rows), *map(len, layout.rows[first:]), usual_width])
     header, units = _names_and_units(header, units, width)
     if units and header:
         each = (f"{name} in {unit}" for name, unit in zip(header, units, strict=True) if unit)
         notes.append(f"Units, which are not converted: {listing(each)}.")
-    start = lines[first].start()
-    step = _stated_step(text[:start])
-    return TextForm(name, dialect, width, header, units, step, notes, serial), text, start
+    if header and not request.encoding and looks_garbled("\n".join(header)):
+        notes.append("If the names look garbled, name the file's --encoding.")
+    preamble = text[: lines[first].start()]
+    empty = re.search(r"(?:\n[,;]+)*\n\Z", preamble[-10_000:])
+    words = [at for at in layout.filled if at not in layout.numeric]
+    stays_as_typed = request.selection.grouping or request.selection.time_format
+    form = TextForm(
+        Table(name, [], header, units, notes, step=_stated_step(preamble)),
+        delimiter,
+        width,
+        usual_width,
+        numbers,
+        request.decimal,
+        words=words,
+        stamps=list(layout.stamps),
+        dates=[] if stays_as_typed else [at for at in words if layout.holds_iso_moments(at)],
+        empty_above=empty[0].count("\n") - 1 if empty else 0,
+    )
+    return form, preamble.count("\n")
 
 
 def _layout(
@@ -113,8 +114,8 @@ def _layout(
     for count in (SAMPLE_LINES, _MOST_PREAMBLE_LINES):
         lines = next_lines(text, 0, count)[0]
         layout = Layout([split(line[0], delimiter) for line in lines], cells, has_header)
-        first = layout.first_data_row() if layout.numeric else None
-        if not layout.numeric or (first is not None and first < count / 2):
+        first = layout.first_data_row() if layout.is_a_table else None
+        if not layout.is_a_table or (first is not None and first < count / 2):
             break
     if first is not None:
         return layout, lines, first
@@ -204,7 +205,7 @@ def _has_split_decimals(layout: Layout, names: Row) -> bool:
     return all(names) and len(names) > 1 and all(row[-1].isdecimal() for row in layout.rows[-20:])
 
 
-def _turned_if_wide(text: str, request: Request) -> str | None:
+def turned_if_wide(text: str, request: Request) -> str | None:
     """A long recording along the rows is turned as text, since each column costs pandas dearly."""
     typical = typical_lines(text)
     delimiter = request.delimiter or find_delimiter(typical)

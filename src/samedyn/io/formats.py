@@ -1,19 +1,21 @@
 """Which reader a file gets, and one message for whatever goes wrong in it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from samedyn.errors import InputError
 from samedyn.io.choosing import narrowed
 from samedyn.io.containers import read_hdf5, read_npy, read_npz, read_parquet, read_wav
-from samedyn.io.content import OPENERS, read_text
-from samedyn.io.instruments import parse_text
-from samedyn.io.long_text import parse_if_clean
+from samedyn.io.content import OPENERS, parts_of
+from samedyn.io.edf import read_edf
 from samedyn.io.matlab import read_matlab
 from samedyn.io.netcdf import read_netcdf
 from samedyn.io.request import Request
 from samedyn.io.spreadsheets import read_spreadsheet
 from samedyn.io.streams import is_stream, name_of
-from samedyn.io.waveforms import read_edf, read_tdms
+from samedyn.io.tdms import read_tdms
+from samedyn.io.text import read_text
 from samedyn.recording.cells import PANDAS_LOCK
 from samedyn.recording.table import Table
 
@@ -31,20 +33,38 @@ READERS = {
 }
 
 
+def suffix_of(path: Path) -> str:
+    return (Path(path.stem) if path.suffix.lower() in OPENERS else path).suffix.lower()
+
+
+def is_text(path: Path) -> bool:
+    if path.suffix.lower() == ".xls" and not is_stream(path):  # many exports only call text so
+        with path.open("rb") as file:
+            return not file.read(4).startswith((b"\xd0\xcf", b"PK"))
+    return suffix_of(path) not in READERS
+
+
 def read_tables(path: Path, request: Request) -> list[Table]:
-    is_packed = path.suffix.lower() in OPENERS
-    suffix, name = (Path(path.stem) if is_packed else path).suffix.lower(), name_of(path)
-    try:
-        if suffix not in READERS:
-            table = parse_if_clean(path, request)
-            table = table or parse_text(read_text(path), name, suffix, request)
-            return [narrowed(table, request.select)]
-        if is_packed:
+    suffix, name = suffix_of(path), name_of(path)
+    with explaining_damage(path):
+        if is_text(path):
+            return [narrowed(read_text(parts_of(path), name, suffix, request), request.select)]
+        if path.suffix.lower() in OPENERS:
             raise InputError(f"{name} is a compressed {suffix} file; unpack it first.")
         if is_stream(path):
             raise InputError(f"{name} is a pipe, and only text is read from one; save it first.")
         with PANDAS_LOCK:
             tables = READERS[suffix](path, request)
+    if not tables:
+        raise InputError(f"{name} has no rows of data.")
+    return tables
+
+
+@contextmanager
+def explaining_damage(path: Path) -> Iterator[None]:
+    suffix, name = suffix_of(path), name_of(path)
+    try:
+        yield
     except (InputError, MemoryError):
         raise
     except ImportError as error:
@@ -55,6 +75,3 @@ def read_tables(path: Path, request: Request) -> list[Table]:
     except Exception as error:  # each library fails on a damaged file in ways of its own
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
         raise InputError(f"{name} cannot be read as a {suffix or 'text'} file: {cause}") from error
-    if not tables:
-        raise InputError(f"{name} has no rows of data.")
-    return tables

@@ -5,14 +5,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from samedyn.errors import InputError
-from samedyn.io.content import read_text
-from samedyn.io.dialect import find_delimiter, split
+from samedyn.io.content import parts_of
+from samedyn.io.decoding import Decoder, require_text
+from samedyn.io.dialect import NUMBER, UnclearMark, decimal_of, find_delimiter, respelled, split
+from samedyn.io.formats import explaining_damage
+from samedyn.io.quotes import one_row_a_line
+from samedyn.io.request import Request
 from samedyn.io.sources import explaining_failures, files_of, natural_order
 from samedyn.io.streams import STDIN
 from samedyn.phrases import listing
+from samedyn.recording.cells import numbers_in
 
 _NO_PARAMETERS = ("file", "", "seed", "run", "repeat", "replicate")
+_REMARKS = re.compile(r"(?i)(remark|comment|note|description)s?|(bemerkung|notiz)(en)?|kommentar")
 
 
 @dataclass(frozen=True)
@@ -22,11 +30,11 @@ class Example:
     subject: str
 
 
-def read_examples(source: Path) -> list[Example]:
+def read_examples(source: Path, encoding: str | None = None) -> list[Example]:
     with explaining_failures(source):
         if source != STDIN and not source.exists():
             raise InputError(f"There is no file or folder {source}.")
-        examples = _from_folders(source) if source.is_dir() else _from_table(source)
+        examples = _from_folders(source) if source.is_dir() else _from_table(source, encoding)
     if len({example.label for example in examples}) < 2:
         raise InputError(
             f"{source} names fewer than two classes. Give a folder with a sub-folder for each "
@@ -48,11 +56,10 @@ def _from_folders(source: Path) -> list[Example]:
     ]
 
 
-def _from_table(source: Path) -> list[Example]:
+def _from_table(source: Path, encoding: str | None) -> list[Example]:
     examples = []
-    for path, row in _listed_files(
-        source, "label", "the columns file and label, and perhaps subject"
-    ):
+    header = "the columns file and label, and perhaps subject"
+    for path, row in _listed_files(source, "label", header, encoding)[0]:
         cells = {name.casefold(): cell for name, cell in row.items()}
         for column in {"label", "subject"} & set(cells):
             _require_cell(source, row, column, cells[column])
@@ -60,42 +67,79 @@ def _from_table(source: Path) -> list[Example]:
     return examples
 
 
-def read_simulations(source: Path) -> list[tuple[Path, dict[str, float | str]]]:
-    """Each file of a table with its parameters, which are numbers where all of a column are."""
+def read_simulations(
+    source: Path, encoding: str | None = None, decimal: str | None = None
+) -> list[tuple[Path, dict[str, float | str]]]:
+    """Each file of a table with its parameters, which are numbers where all of a column are.
+
+    `decimal` is that of the recordings, and settles the table's where that is unclear.
+    """
     with explaining_failures(source):
         if source != STDIN and not source.is_file():
             raise InputError(f"{source} is neither a table of simulations nor a built-in system.")
-        listed = _listed_files(source, "file", "the column file, and one for each parameter")
+        header = "the column file, and one for each parameter"
+        listed, delimiter = _listed_files(source, "file", header, encoding)
     names = [name for _, row in listed[:1] for name in row if name.casefold() not in _NO_PARAMETERS]
+    columns: dict[str, list[Any]] = {name: [row[name] for _, row in listed] for name in names}
+    numeric = [
+        name
+        for name in names
+        if all(_is_number(cell) for cell in columns[name] if cell) and any(columns[name])
+    ]
+    repeats = len({tuple(row[name] for name in numeric) for _, row in listed}) < len(listed)
+    names = [name for name in names if not _holds_remarks(name, columns[name], numeric, repeats)]
     if not 1 <= len(names) <= 3:
         raise InputError(
             f"{source} needs rows with one to three parameters beside the column file; it has "
             f"{listing(names) or 'none'}."
         )
-    columns: dict[str, list[Any]] = {}
-    for name in names:
-        cells = [_require_cell(source, row, name, row[name]) for _, row in listed]
-        is_numeric = all(
-            re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d\d?)?", c) for c in cells
-        )
-        columns[name] = [float(cell.replace(",", ".")) for cell in cells] if is_numeric else cells
+    for _, row in listed:
+        for name in names:
+            _require_cell(source, row, name, row[name])
+    numeric = [name for name in numeric if name in names]
+    cells = [cell for name in numeric for cell in columns[name]]
+    try:
+        mark = decimal_of(cells, delimiter, None, str(source))
+    except UnclearMark:
+        mark = decimal_of(cells, delimiter, decimal, str(source))
+    for name in numeric:
+        columns[name] = numbers_in(
+            np.array([respelled(c, mark) for c in columns[name]], object)
+        ).tolist()
     return [
         (path, {name: columns[name][at] for name in names}) for at, (path, _) in enumerate(listed)
     ]
 
 
-def _listed_files(source: Path, needed: str, header: str) -> list[tuple[Path, dict[str, str]]]:
-    """The rows of a table with the columns file and `needed`. Paths are relative to it."""
-    try:
-        lines = [
-            line for line in read_text(source).split("\n") if line.strip(" \t,;") and line[0] != "#"
+def _is_number(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(cell)) and cell[-1] in "0123456789.,"
+
+
+def _holds_remarks(name: str, cells: list[str], numeric: list[str], repeats: bool) -> bool:
+    """By its name; or as text that most rows lack, or that would leave no value a second run."""
+    if _REMARKS.fullmatch(name):
+        return True
+    is_sparse, is_unique = cells.count("") > len(cells) / 2, len(set(cells)) == len(cells)
+    return bool(numeric) and name not in numeric and (is_sparse or (is_unique and repeats))
+
+
+def _listed_files(
+    source: Path, needed: str, header: str, encoding: str | None
+) -> tuple[list[tuple[Path, dict[str, str]]], str]:
+    """The rows of a table with the columns file and `needed`, and its delimiter. Paths are
+    relative to it."""
+    with explaining_damage(source):
+        decoder = Decoder(str(source), Request(encoding=encoding).encoding, is_strict=True)
+        require_text(text := decoder.lines(b"".join(parts_of(source)), True), str(source))
+        delimiter = find_delimiter(
+            [line for line in text.split("\n") if line.strip(" \t,;") and line[0] != "#"]
+        )
+        text = one_row_a_line(text, delimiter, numbers=0)[0]
+        rows = [
+            split(line, delimiter)
+            for line in text.split("\n")
+            if line.strip(" \t,;") and line[0] != "#"
         ]
-        delimiter = find_delimiter(lines)
-        rows = [split(line, delimiter) for line in lines]
-    except InputError:
-        raise
-    except Exception as error:  # each way of packing fails in a way of its own
-        raise InputError(f"{source} cannot be read: {error}") from None
     folded = [[cell.casefold() for cell in row] for row in rows]
     start = next((index for index, row in enumerate(folded) if {"file", needed} <= set(row)), None)
     if start is None:
@@ -110,7 +154,7 @@ def _listed_files(source: Path, needed: str, header: str) -> list[tuple[Path, di
                 f"{source} lists {path}{' twice' if path in listed else ', which does not exist'}."
             )
         listed[path] = cells
-    return list(listed.items())
+    return list(listed.items()), delimiter
 
 
 def _require_cell(source: Path, row: dict[str, str], column: str, cell: str) -> str:

@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from samedyn.io.dialect import NUMBER
+from samedyn.recording.calendar import is_iso_moment
 from samedyn.recording.cells import is_missing
+from samedyn.recording.quantities import bare
 from samedyn.recording.units import seconds_in
 
 Row = Sequence[str]
@@ -26,17 +28,32 @@ class Layout:
             [row[i] for row in body if i < len(row) and not is_missing(row[i])]
             for i in range(self.width)
         ]
+        self._columns = columns
         self.filled = [i for i, cells in enumerate(columns) if cells]
         self.numeric = [i for i in self.filled if _most(columns[i], NUMBER.fullmatch)]
+        others = (i for i in self.filled if i not in self.numeric)
+        self._with_units = [i for i in others if _most(columns[i], lambda c: bare(c) != c)]
+        self.numeric = sorted([*self.numeric, *self._with_units])
         self.dated = [i for i in self.filled if _most(columns[i], lambda cell: cell[0].isdigit())]
         self.is_whole = all(
-            cell.lstrip("-").isdecimal() for i in self.numeric for cell in columns[i]
+            bare(cell).lstrip("-").isdecimal() for i in self.numeric for cell in columns[i]
         )
+        looks = {i: set(map(_look, columns[i])) for i in self.dated if i not in self.numeric}
+        self.stamps = {i: own for i, own in looks.items() if min(s.count("0") for s in own) > 1}
+        self.is_a_table = bool(self.numeric or (self.stamps and self.width > 1))
+
+    def holds_iso_moments(self, column: int) -> bool:
+        return all(map(is_iso_moment, self._columns[column][:5]))
+
+    def _is_stamped(self, row: Row) -> bool:
+        """A row with its time is data, whatever stands for its values."""
+        stamps = self.stamps.items()
+        return len(row) >= self.width > 1 and any(_look(row[i]) in own for i, own in stamps)
 
     def _count(self, row: Row) -> tuple[int, int]:
         """Numbers, and words where numbers or dates belong."""
         cells = {
-            i: row[i]
+            i: bare(row[i]) if i in self._with_units else row[i]
             for i in {*self.numeric, *self.dated}
             if i < len(row) and not is_missing(row[i])
         }
@@ -59,24 +76,30 @@ class Layout:
         )
 
     def first_data_row(self) -> int | None:
-        first = next((i for i, row in enumerate(self.rows) if self._is_full(row)), None)
+        rows = zip(self.rows, [*self.rows[1:], *self.rows[-1:]], strict=True)
+        starts = (self._is_full(pair[0]) or all(map(self._is_stamped, pair)) for pair in rows)
+        first = next((i for i, is_start in enumerate(starts) if is_start), None)
         if first is None:
             return None
         # Rows between a header and the first clean one are data too, with gaps or stray words.
         index = first
         while index and self._could_be_data(self.rows[index - 1]):
             index -= 1
-            if self.is_data(self.rows[index]) and first == index + 1:
+            row = self.rows[index]
+            if (self.is_data(row) or self._is_stamped(row)) and first == index + 1:
                 first = index
         return index if index and self.names_every_column(self.rows[index - 1]) else first
 
     def _is_full(self, row: Row) -> bool:
+        if not self.numeric:
+            return False
         is_filled = 2 * self._count(row)[0] >= len(self.numeric) and len(row) > self.numeric[-1]
         return is_filled and self.is_data(row) and not self._is_numbering(row)
 
     def _could_be_data(self, row: Row) -> bool:
         is_wide = len(row) >= self.width and not self._is_numbering(row)
-        return is_wide and (self.is_data(row) or 2 * self._count(row)[0] >= len(self.numeric))
+        has_numbers = 2 * self._count(row)[0] >= len(self.numeric) > 0
+        return is_wide and (self.is_data(row) or has_numbers or self._is_stamped(row))
 
     def _is_numbering(self, row: Row) -> bool:
         """0, 1, 2 ... above fractions: the header that pandas writes for unnamed columns."""
@@ -135,6 +158,10 @@ class Layout:
 
 def _most(cells: Sequence[str], test: Callable[[str], object]) -> bool:
     return sum(bool(test(cell)) for cell in cells) > len(cells) / 2
+
+
+def _look(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell)
 
 
 def is_unit(cell: str) -> bool:

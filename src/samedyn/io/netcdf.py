@@ -1,6 +1,6 @@
 """netCDF, with the CF conventions for missing values and for time."""
 
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -38,10 +38,15 @@ def read_netcdf(path: Path, request: Request) -> list[Table]:
 
     if h5py.is_hdf5(path):
         groups = xarray.open_groups(path, engine="h5netcdf", **_RAW)
+    elif _is_cdf5(path):
+        raise InputError(
+            f"{path} is in netCDF's format CDF-5, which is not read. Convert it with: nccopy -k nc4"
+        )
     else:  # the classic format has no groups
         groups = {"/": xarray.open_dataset(path, engine="scipy", mmap=False, **_RAW)}
     try:
-        chosen = _chosen(path, {n: g for n, g in groups.items() if g.data_vars}, request.select)
+        filled = {name: _with_inherited(name, groups) for name in groups if groups[name].data_vars}
+        chosen = _chosen(path, filled, request.select)
         require_within_limit(path, sum(data.nbytes for data in chosen.values()))
         return [
             table
@@ -53,6 +58,21 @@ def read_netcdf(path: Path, request: Request) -> list[Table]:
     finally:
         for group in groups.values():
             group.close()
+
+
+def _is_cdf5(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"CDF\x05"
+
+
+def _with_inherited(name: str, groups: dict[str, Any]) -> Any:
+    """A dimension's coordinate may lie in a group above."""
+    data = groups[name]
+    for parent in (groups[own] for own in map(str, PurePosixPath(name).parents) if own in groups):
+        for dimension in set(data.dims) & set(parent.coords) - set(data.coords):
+            if parent.sizes[dimension] == data.sizes[dimension]:
+                data = data.assign_coords({dimension: parent[dimension].variable})
+    return data
 
 
 def _chosen(path: Path, groups: dict[str, Any], select: str | None) -> dict[str, Any]:

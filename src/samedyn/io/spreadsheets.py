@@ -1,21 +1,25 @@
 """Spreadsheets, which have titles, units rows and empty columns just as text files do."""
 
 import csv
+import re
 import zipfile
-from collections.abc import Iterable
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, datetime, time, timedelta
 from io import StringIO
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from samedyn.io.choosing import choose
 from samedyn.io.content import require_archive_within_limit
-from samedyn.io.delimited import parse_delimited
 from samedyn.io.dialect import NUMBER
 from samedyn.io.quotes import LINE_BREAK
 from samedyn.io.request import Request
+from samedyn.io.text import parse_text
+from samedyn.io.text_form import DROPOUT_ROWS
 from samedyn.recording.table import Table
+
+_DAY_ONE = datetime(1900, 1, 1)
 
 
 def read_spreadsheet(path: Path, request: Request) -> list[Table]:
@@ -34,12 +38,12 @@ def read_spreadsheet(path: Path, request: Request) -> list[Table]:
     if shows_errors and _has_errors(path):
         sheets = _with_errors(path, chosen)
     return [
-        parse_delimited(
+        parse_text(
             _as_text(sheets[sheet]),
             f"{path} [{sheet}]" if len(chosen) > 1 else str(path),
             replace(request, delimiter="\t"),
             # A row of errors looks empty there, and must not join its neighbours.
-            splits_at_any_empty_row=not shows_errors,
+            dropout_rows=DROPOUT_ROWS if shows_errors else 1,
         )
         for sheet in chosen
     ]
@@ -76,16 +80,30 @@ def _with_errors(path: Path, names: list[str]) -> dict[str, Any]:
     }
 
 
-def _as_text(rows: Iterable[Iterable[object]]) -> str:
+def _as_text(rows: list[list[Any]]) -> str:
     text = StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerows(map(_spelled, row) for row in rows)
+    writer.writerows(map(_spelled, row) for row in _with_long_times(rows))
     return text.getvalue()
+
+
+def _with_long_times(rows: list[list[Any]]) -> list[list[Any]]:
+    """Past 24 hours, a column of times of day goes on as dates in 1900."""
+    for at in {at for row in rows[:200] for at, cell in enumerate(row) if isinstance(cell, time)}:
+        late = [row for row in rows if isinstance(row[at], date) and row[at].year == 1900]
+        moments = [datetime.fromisoformat(row[at].isoformat()) for row in late]
+        hides_days = any(b - a >= timedelta(hours=12) for a, b in pairwise([_DAY_ONE, *moments]))
+        for row, moment in zip(late, moments, strict=True):
+            days = timedelta(days=1 if moment.month < 3 else 2)  # Excel takes 1900 for a leap year
+            row[at] = moment - _DAY_ONE + days if hides_days else moment.time()
+    return rows
 
 
 def _spelled(cell: object) -> object:
     if isinstance(cell, float):
         return int(cell) if cell.is_integer() and abs(cell) < 1e15 else cell
+    if isinstance(cell, str) and (parts := re.fullmatch(r"PT(\d+)H(\d+)M([\d.]+)S", cell)):
+        return ":".join(parts.groups())  # as .ods has a duration of 24 hours or more
     if isinstance(cell, str):
         return LINE_BREAK.join(cell.splitlines())
     if isinstance(cell, timedelta):  # an elapsed time, which may pass 24 hours

@@ -1,175 +1,100 @@
-"""A source as batches of rows, and a bookmark from which a later watch goes on."""
+"""A source as batches of the rows that have not been judged."""
 
-import hashlib
-import json
-from collections.abc import Iterator
-from contextlib import nullcontext, suppress
-from dataclasses import asdict, dataclass, replace
-from itertools import chain
+from collections.abc import Generator, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from samedyn.arguments import Array
 from samedyn.errors import InputError
-from samedyn.io.content import OPENERS, as_text
-from samedyn.io.delimited import find_form
-from samedyn.io.formats import READERS, read_tables
-from samedyn.io.growing import files_at
-from samedyn.io.instruments import own_format
+from samedyn.io.arriving import Parts, arriving
 from samedyn.io.request import Request
-from samedyn.io.streams import is_stream, name_of
-from samedyn.monitor.intake import Batch, Columns, chunk_rows
-from samedyn.monitor.lines import LineReader
+from samedyn.io.streams import is_stream
+from samedyn.io.text import Flow
+from samedyn.monitor.batch import Batch, joined
+from samedyn.monitor.bookmark import Bookmark, Overlap
 from samedyn.monitor.model import Model
-from samedyn.monitor.recent import VALUES
-from samedyn.recording.assembly import upright
+from samedyn.monitor.reading import Reading
+from samedyn.monitor.tables import TableIntake
+from samedyn.recording.table import Table
+from samedyn.wording import monitor as words
 
-_HEAD_ROWS = 5
-_HEAD_LINES = (40, 160, 640, 4000)
-_HEAD_BYTES = 2**17
-
-
-@dataclass
-class Bookmark:
-    """In the source whose first `head` bytes have that `digest`, that many `rows` have been read.
-
-    In text they end `ahead` rows after the byte at `offset`.
-    """
-
-    digest: str = ""
-    head: int = 0
-    rows: int = 0
-    offset: int = 0
-    ahead: int = 0
+_MOST_WAITING_VALUES = 2**24
 
 
 class Feed:
-    """`bookmark` lies after the batch that was given last. A batch may be empty."""
+    """`bookmark` lies after the batch that was given last. A batch may be empty.
 
-    def __init__(self, model: Model, request: Request, bookmark: str) -> None:
-        self._model, self._request = model, request
-        self._at = self._before = Bookmark(**json.loads(bookmark or "{}"))
+    `last` is the row that an earlier watch judged last.
+    """
+
+    def __init__(
+        self, model: Model, reading: Reading, request: Request, bookmark: str, last: Array
+    ) -> None:
+        self._model, self._reading, self._request, self._last = model, reading, request, last
+        self.bookmark = Bookmark.parse(bookmark, last)
         window = request.selection.window
         if min(window.start or 0, window.stop or 0) < 0:
             raise InputError("A watch does not know where its source ends; count --rows from 0.")
-        self._start, self._stop = window.start or 0, np.inf if window.stop is None else window.stop
-
-    @property
-    def bookmark(self) -> str:
-        return json.dumps(asdict(self._at))
+        self._start, self._stop = window.start or 0, 2**62 if window.stop is None else window.stop
 
     def of(self, path: Path, follow: bool, will_go_on: bool) -> Iterator[Batch]:
-        """Where the watch `will_go_on` later, a last line without its end may be half written."""
-        if is_stream(path) or (self._is_plain_text(path) and not self._request.selection.transpose):
-            batches = self._of_files(files_at(path, follow, not will_go_on), name_of(path), follow)
-        elif follow:
-            raise InputError(f"{path} is no plain text table, so it cannot be followed.")
-        else:
-            batches = self._of_a_table(path)
-        for batch in batches:
-            first, count = self._at.rows, len(batch.rows)
-            low, high = map(int, np.clip([self._start - first, self._stop - first], 0, count))
-            self._at.rows += high
-            if high < count:  # the rest is for a later watch
-                self._at.offset, self._at.ahead = self._before.offset, self._before.ahead + high
-            yield replace(batch.between(low, high), skipped=low)
-            if self._at.rows >= self._stop:
+        """Where the watch `will_go_on` later, a file's last line or row may be half written."""
+        may_grow = will_go_on and not follow and not is_stream(path)
+        for parts in arriving(path, self._request, follow=follow, may_grow=may_grow):
+            count = yield from self._unjudged(parts, may_grow)
+            if count >= self._stop:
                 return
 
-    def _is_plain_text(self, path: Path) -> bool:
-        if path.suffix.lower() in (*READERS, *OPENERS):
-            return False
-        with path.open("rb") as file:
-            head = file.read(_HEAD_BYTES)
-        is_odd = head.startswith((b"\xff\xfe", b"\xfe\xff")) or (
-            b"\r" in head[:-1] and b"\n" not in head
+    def _unjudged(self, parts: Parts, may_grow: bool) -> Generator[Batch, None, int]:
+        """Returns the rows that the source had."""
+        earlier, own = self.bookmark, Bookmark()
+        intake = TableIntake(
+            self._model, self._reading, self._request, earlier.date_order, earlier.held
         )
-        return not is_odd and not own_format(head.decode(errors="replace"), path.suffix.lower())
-
-    def _begin(self, head: bytes, start: bytes) -> None:
-        """From the bookmark, if the source has the `start` that it had then."""
-        if hashlib.sha256(start[: self._at.head]).hexdigest() != self._at.digest:
-            self._at = Bookmark()
-        self._at.digest, self._at.head = hashlib.sha256(head).hexdigest(), len(head)
-
-    def _of_files(
-        self, files: Iterator[Iterator[bytes]], name: str, follow: bool
-    ) -> Iterator[Batch]:
-        reader = None
-        for index, chunks in enumerate(files):
-            if index:  # what takes a file's place is new, even if it begins alike
-                self._at = Bookmark()
-            data, own = self._head(chunks, name, reader, follow)
-            if own:
-                yield from self._of_text(reader := own, data, chunks)
-
-    def _head(
-        self, chunks: Iterator[bytes], name: str, earlier: LineReader | None, follow: bool
-    ) -> tuple[bytes, LineReader | None]:
-        data = b""
-        for chunk in chunks:
-            data += chunk
-            if chunk and (reader := self._reader(data, name, earlier, len(data) > _HEAD_BYTES)):
-                return data, reader
-        # A followed file may be rotated away before it has a row.
-        with suppress(InputError) if follow else nullcontext():
-            return data, self._reader(data, name, earlier, is_all=True) if data.strip() else None
-        return data, None
-
-    def _of_text(self, reader: LineReader, data: bytes, chunks: Iterator[bytes]) -> Iterator[Batch]:
-        self._begin(reader.head, data)
-        offset, self._at.offset = 0, max(self._at.offset, reader.start)
-        for chunk in chain([data], chunks):
-            unread, offset = chunk[max(0, self._at.offset - offset) :], offset + len(chunk)
-            batch, self._before = reader.batch(unread), replace(self._at)
-            read = self._before.ahead = min(self._at.ahead, len(batch.rows))
-            self._at.offset, self._at.ahead = max(self._at.offset, offset), self._at.ahead - read
-            yield batch.between(read, len(batch.rows))
-
-    def _reader(
-        self, data: bytes, name: str, earlier: LineReader | None, is_all: bool
-    ) -> LineReader | None:
-        """From the first rows alone, so that later bad lines have no say. None while more lines
-        could tell how the table is written."""
-        every = data[: data.find(b"\n", _HEAD_BYTES) + 1 or None].splitlines(keepends=True)
-        for count in _HEAD_LINES:
-            lines, is_last = every[:count], count >= len(every) or count == _HEAD_LINES[-1]
-            try:
-                form, text, start = find_form(as_text(b"".join(lines), name), name, self._request)
-            except InputError:
-                if is_all and is_last:
-                    raise
-                continue
-            rows = text.count("\n", start)
-            if rows > count / 2 or (is_last and (is_all or rows >= _HEAD_ROWS)):
+        overlap: Overlap | None = Overlap(earlier, self._last)
+        waiting: list[Batch] = []
+        for table, flow in parts:
+            table = table and _under(earlier.header, table)
+            batch = intake.batch(table, Flow.PAUSE if may_grow and flow is Flow.END else flow)
+            batch = batch.between(0, self._stop - own.rows)
+            own.add(batch.rows)
+            is_last, judged = flow is Flow.END or own.rows >= self._stop, 0
+            if overlap:
+                waiting += [batch] * bool(len(batch.rows) or not waiting)
+                found = overlap.judged(batch.rows, is_last or flow is Flow.PAUSE)
+                if found is None and is_last and overlap.is_a_shorter_copy:
+                    yield Batch(batch.rows[:0], notes=(words.judged_before(own.rows),))
+                    break
+                if not own.rows or (found is None and not is_last):
+                    while sum(each.rows.size for each in waiting[1:]) > _MOST_WAITING_VALUES:
+                        del waiting[0]
+                    overlap = overlap if own.rows else Overlap(earlier, self._last)
+                    yield batch.between(0, 0) if not own.rows else Batch(batch.rows[:0])
+                    continue
+                batch, overlap, waiting = joined(waiting), None, []
+                judged = max(found or 0, own.rows - len(batch.rows))
+                # Going on in the same file is no news, and neither is what was said of it then.
+                is_news = judged and judged != earlier.rows
+                notes = (words.judged_before(judged),) if is_news else batch.notes * (not judged)
+                batch = replace(batch, notes=notes)
+            own.header = list(intake.header) if intake.header else None
+            own.date_order, own.held, self.bookmark = intake.date_order, dict(intake.held), own
+            first = own.rows - len(batch.rows)
+            low, high = (
+                int(np.clip(at - first, 0, len(batch.rows))) for at in (judged, self._start)
+            )
+            yield replace(
+                batch.between(max(low, high), len(batch.rows)), skipped=max(0, high - low)
+            )
+            if is_last:
                 break
-        else:
-            return None
-        above = len(lines) - rows
-        head, first = b"".join(lines[: above + _HEAD_ROWS]), sum(map(len, lines[:above]))
-        if earlier and form.header is None:  # a logger whose file was cut short just goes on
-            return replace(earlier, head=head, start=first)
-        context = "".join(text[start:].splitlines(keepends=True)[:_HEAD_ROWS])
-        columns = Columns.of(
-            table := form.parse(text[start:]), self._model, self._request.selection
-        )
-        is_whole = not (np.nan_to_num(columns.batch(table).rows[:, VALUES]) % 1).any()
-        is_open = is_whole and form.dialect.delimiter != "," and self._request.decimal is None
-        return LineReader(form, columns, context, head, first, is_open)
+        return own.rows
 
-    def _of_a_table(self, path: Path) -> Iterator[Batch]:
-        tables = read_tables(path, self._request)
-        if len(tables) > 1:
-            raise InputError(f"A monitor watches one run, and {path} holds {len(tables)}.")
-        whole, selection = tables[0], self._request.selection
-        table = whole if whole.stored is not None else upright(whole, selection.transpose)
-        columns = Columns.of(replace(table, stored=None), self._model, selection)
-        first = replace(table, columns=[own[:_HEAD_ROWS] for own in table.columns], stored=None)
-        self._begin(head := columns.batch(first).rows.tobytes(), head)
-        self._before = Bookmark()
-        if table.stored is None:
-            yield columns.batch(table).between(self._at.rows, table.rows)
-            return
-        for at in range(self._at.rows, table.rows, step := 16 * chunk_rows(self._model)):
-            stored = table.stored.columns(at, min(at + step, table.rows))
-            yield columns.batch(replace(table, columns=stored, stored=None, breaks=()))
+
+def _under(header: list[str] | None, table: Table) -> Table:
+    """A logger whose file was cut short goes on without a header."""
+    if table.header or not header or len(table.columns) != len(header):
+        return table
+    return replace(table, header=header)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from samedyn.arguments import Array
-from samedyn.monitor.intake import Batch
+from samedyn.monitor.batch import UNWANTED, Batch
 from samedyn.monitor.model import Model, gap_rows
 from samedyn.monitor.recent import (
     ELAPSED,
@@ -51,6 +51,7 @@ class Gaps:
         """The rows to score; where each given row stands among them, unless all stay in place; and
         notes. A jump in time becomes `gap_rows` blank rows, and so does any longer run of them."""
         rows, last = batch.rows, self.last
+        is_unwanted = rows[:, NUMBER] == UNWANTED
         rows[:, NUMBER] = np.arange(self.rows, self.rows + len(rows))
         has_clock = bool(model.step and rows[:, KIND].any())
         is_jump = self._jumps(rows, model.step or 1) if has_clock else np.zeros(len(rows), bool)
@@ -65,7 +66,7 @@ class Gaps:
         at = np.arange(len(rows))
         blanks = at - np.maximum.accumulate(np.where(is_missing.all(axis=1), -1 - self.blank, at))
         self.blank = int(blanks[-1])
-        self.incomplete += int(is_missing.any(axis=1).sum())
+        self.incomplete += int((is_missing.any(axis=1) & ~is_unwanted).sum())
         gap = gap_rows(model.predictor.lags)
         is_kept = blanks <= gap
         copies = is_kept * (1 + gap * is_jump)
@@ -73,21 +74,41 @@ class Gaps:
         scored[:, VALUES] = np.nan
         scored[places[is_kept]] = rows[is_kept]
         was_missing = np.vstack([np.isnan(last[VALUES]), is_missing[:-1]])
-        return scored, places, list(_notes(rows, is_jump, is_missing & ~was_missing, model))
+        goes_missing = is_missing & ~was_missing & ~is_unwanted[:, None]
+        return scored, places, list(_notes(rows, is_jump, goes_missing, model))
 
-    def _jumps(self, rows: Array, step: float) -> Array:
+    def rows_before_a_refusal(self, rows: Array, step: float | None) -> int:
+        """How many of these come before a rate that `admit` would refuse."""
+        if not step:
+            return len(rows)
+        is_known = np.isfinite(steps := self._steps(rows))
+        groups, _, other = self._rates(np.append(self.steps, steps[is_known]), step)
+        good = _STEPS_OF_A_RATE * (groups - _MOST_MISFITS) - len(self.steps)
+        return int(np.flatnonzero(is_known)[good] if good > 0 else 0) if other else len(rows)
+
+    def _steps(self, rows: Array) -> Array:
         steps, kinds = np.diff(rows[:, SECONDS], prepend=self.last[SECONDS]), rows[:, KIND]
         steps[kinds == OF_THE_DAY] %= 86400
         steps[(np.diff(kinds, prepend=self.last[KIND]) != 0) | (kinds == NO_TIME)] = np.nan
-        known = np.append(self.steps, steps[np.isfinite(steps)])
-        whole = len(known) // _STEPS_OF_A_RATE * _STEPS_OF_A_RATE
-        groups = known[:whole].reshape(-1, _STEPS_OF_A_RATE)
+        return steps
+
+    def _rates(self, steps: Array, step: float) -> tuple[int, int, float | None]:
+        """The groups of steps that were judged, the misfits then, and a step that is refused."""
+        count, misfits = len(steps) // _STEPS_OF_A_RATE, self.misfits
+        groups = steps[: count * _STEPS_OF_A_RATE].reshape(-1, _STEPS_OF_A_RATE)
         for at, mean in enumerate(groups.mean(axis=1).tolist()):
             other = None if abs(mean / step - 1) < _SAME_RATE else _other_step(groups[at], step)
-            if other and self.misfits + 1 >= _MOST_MISFITS:
-                require_step("The stream", other, step)
-            self.misfits = self.misfits + 1 if other else 0
-        self.steps = known[whole:]
+            misfits = misfits + 1 if other else 0
+            if misfits >= _MOST_MISFITS:
+                return at + 1, misfits, other
+        return count, misfits, None
+
+    def _jumps(self, rows: Array, step: float) -> Array:
+        steps = self._steps(rows)
+        known = np.append(self.steps, steps[np.isfinite(steps)])
+        groups, misfits, other = self._rates(known, step)
+        require_step("The stream", other, step)
+        self.steps, self.misfits = known[groups * _STEPS_OF_A_RATE :], misfits
         return (steps > GAP_STEPS * step) | (steps < -GAP_STEPS * step)
 
 

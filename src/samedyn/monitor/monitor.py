@@ -1,12 +1,14 @@
 """Is it still as it was?"""
 
+import json
 import os
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import timedelta
 from itertools import pairwise
 from pathlib import Path
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -14,12 +16,16 @@ import numpy as np
 from samedyn.arguments import Array, Seed, integer_seed
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.monitor import storage
+from samedyn.monitor.batch import chunk_rows
+from samedyn.monitor.bookmark import Bookmark
 from samedyn.monitor.episodes import Episodes
 from samedyn.monitor.explanation import explain, newcomers
 from samedyn.monitor.features import TICK
 from samedyn.monitor.gaps import Gaps
-from samedyn.monitor.intake import batches, chunk_rows
+from samedyn.monitor.intake import Intake
+from samedyn.monitor.locking import sole_writer
 from samedyn.monitor.model import Model
+from samedyn.monitor.reading import Reading
 from samedyn.monitor.recent import NUMBER, VALUES, Recent, time_in
 from samedyn.monitor.result import Alarm, Promise, Update
 from samedyn.monitor.scoring import Scores, Scoring
@@ -87,7 +93,18 @@ class Monitor:
             self._model, self.promise = learn(
                 runs, false_alarm_every, dynamics, seed, notes, burn_in
             )
+        self._reading, self._lock = Reading.of(runs), RLock()
         self.reset()
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            parts = {"_model": self._model, "promise": self.promise, "_state": self._state}
+            return parts | {"_reading": asdict(self._reading)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._reading, self._lock = Reading(**state.get("_reading", {})), RLock()
+        self._intake = Intake(self._model, self._reading)
 
     def __repr__(self) -> str:
         return f"<Monitor of {len(self.channels)} channel(s): {self._reason()}>"
@@ -107,24 +124,31 @@ class Monitor:
     def reset(self) -> None:
         """Forget the stream, and keep what was learnt."""
         model, count = self._model, len(self.channels)
-        self._state = State(
-            Gaps.none(count),
-            Recent.empty(self._kept, count),
-            Scoring.blank(model),
-            Episodes.none(len(model.windows)),
-        )
+        with self._lock:
+            self._intake = Intake(model, self._reading)
+            self._state = State(
+                Gaps.none(count),
+                Recent.empty(self._kept, count),
+                Scoring.blank(model),
+                Episodes.none(len(model.windows)),
+            )
 
     def update(self, rows: Any) -> Update:
         """Go on with one row or many: an array, a frame, a `Recording`, or a dict of one row.
 
-        Channels match by name, and other columns are ignored. NaN is a missing value.
+        Channels match by name, and other columns are ignored. NaN is a missing value. Frames and
+        dicts are read with the options that the reference was read with.
         """
+        with self._lock:
+            return self._updated(rows)
+
+    def _updated(self, rows: Any) -> Update:
         before = self._count
         parts = [(np.empty(0, bool), np.empty(0))]
         notes: list[str] = []
         later: list[str] = []
         found: dict[int, Alarm] = {}
-        for batch in batches(rows, self._model):
+        for batch in self._intake.batches(rows):
             self._state.gaps.rows += batch.skipped
             notes += batch.notes
             for at in range(0, len(batch.rows), step := chunk_rows(self._model)):
@@ -146,19 +170,40 @@ class Monitor:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write what was learnt and the running state, whole or not at all."""
-        state = replace(self._state, recent=self._state.recent.trimmed(self._kept))
-        storage.write(Path(path), _Stored(self._model, self.promise, state))
+        with sole_writer(Path(path), for_long=False):
+            self._write(Path(path))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Monitor":
         """A monitor that goes on where the saved one stood."""
-        stored, monitor = storage.read(Path(path), _Stored), cls.__new__(cls)
-        monitor._model, monitor.promise, monitor._state = stored.model, stored.promise, stored.state
-        try:  # parts that do not fit together show now, and not in the midst of a watch
-            deepcopy(monitor).update(np.tile(stored.model.units.centre, (stored.model.reach, 1)))
-        except storage.DAMAGE:
+        (stored, reading), monitor = storage.read(Path(path), _Stored), cls.__new__(cls)
+        try:
+            parts = {"_model": stored.model, "promise": stored.promise, "_state": stored.state}
+            monitor.__setstate__(parts | {"_reading": reading})
+            deepcopy(monitor)._rehearse()
+        except Exception:
             raise storage.damaged(Path(path)) from None
         return monitor
+
+    def _write(self, path: Path) -> None:
+        with self._lock:
+            state = replace(self._state, recent=self._state.recent.trimmed(self._kept))
+            storage.write(path, _Stored(self._model, self.promise, state), asdict(self._reading))
+
+    def _rehearse(self) -> None:
+        """Parts that do not fit together show now, and not in the midst of a watch."""
+        model, state = self._model, self._state
+        Bookmark.parse(state.bookmark, state.gaps.last)
+        json.dumps([self.promise.to_dict(), *(alarm.to_dict() for alarm in self.alarms)])
+        if not all(isinstance(w, str) for own in self._reading.categories.values() for w in own):
+            raise TypeError("labels are text")
+        calm = np.tile(model.units.centre, (model.reach, 1))
+        with np.errstate(all="ignore"):
+            for _ in range(2):  # where it stands, and as a watch without --keep-state begins
+                update = self.update(np.vstack([calm, calm[: 4 * TICK] + 1e3 * model.units.scale]))
+                if np.isnan(update.scores).any():
+                    raise ValueError("scores are numbers")
+                self.reset()
 
     @property
     def _kept(self) -> int:

@@ -5,11 +5,11 @@ The fields of the stored dataclasses are the format. To change one, raise `VERSI
 
 import json
 import os
-import zipfile
-import zlib
+from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
+from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -21,23 +21,15 @@ from samedyn.io.sources import explaining_failures
 from samedyn.io.writing import whole_file
 
 FORMAT, VERSION = "samedyn monitor", 1
-DAMAGE = (
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    EOFError,
-    ArithmeticError,
-    RuntimeError,
-)
 _HEADER = "header"
 
 Stored = TypeVar("Stored")
 
 
-def write(path: Path, content: object) -> None:
+def write(path: Path, content: object, reading: Mapping[str, Any]) -> None:
     arrays: dict[str, Any] = {}
     header = {"format": FORMAT, "version": VERSION, "content": _packed(content, "", arrays)}
+    header["reading"] = reading
     arrays[_HEADER] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     with whole_file(path) as temporary, temporary.open("wb") as file:
         np.savez(file, **arrays)
@@ -45,16 +37,17 @@ def write(path: Path, content: object) -> None:
         os.fsync(file.fileno())  # or a power cut could leave the new name on no data
 
 
-def read(path: Path, kind: type[Stored]) -> Stored:
+def read(path: Path, kind: type[Stored]) -> tuple[Stored, dict[str, Any]]:
+    """With what was written as `reading`, which the first files lack."""
     with explaining_failures(path), path.open("rb") as file:
         try:
             require_archive_within_limit(path)
             with np.load(file, allow_pickle=False) as arrays:
                 header = json.loads(arrays[_HEADER].tobytes())
                 if header["format"] == FORMAT and header["version"] <= VERSION:
-                    return _unpacked(header["content"], kind, arrays)
+                    return _unpacked(header["content"], kind, arrays), header.get("reading", {})
                 version = header["version"] if header["format"] == FORMAT else None
-        except (*DAMAGE, zipfile.BadZipFile, zlib.error, OSError):
+        except Exception:  # each layer of the archive fails in ways of its own
             version = None
     if version is None:
         raise damaged(path)
@@ -89,6 +82,17 @@ def _unpacked(value: Any, kind: Any, arrays: Any) -> Any:
         return kind(**{key: _unpacked(own, hints[key], arrays) for key, own in value.items()})
     if get_origin(kind) is tuple:
         return tuple(_unpacked(each, get_args(kind)[0], arrays) for each in value)
+    found = _value(value, arrays)
+    kinds = [
+        get_origin(each) or each
+        for each in (get_args(kind) if isinstance(kind, UnionType) else [kind])
+    ]
+    if not isinstance(found, (*kinds, *[int] * (float in kinds))):
+        raise TypeError(f"{found!r} is no {kind}")
+    return found
+
+
+def _value(value: Any, arrays: Any) -> Any:
     match value:
         case {"array": name}:
             return arrays[name]

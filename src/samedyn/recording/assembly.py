@@ -7,50 +7,83 @@ import numpy as np
 
 from samedyn.arguments import LARGEST_VALUE, Array, first_unusable
 from samedyn.errors import InputError
-from samedyn.recording.cells import PANDAS_LOCK, as_numbers, as_text
+from samedyn.phrases import listing
+from samedyn.recording.cells import PANDAS_LOCK, as_numbers, is_text
 from samedyn.recording.clock import Clock
-from samedyn.recording.missing import at_the_signals_rate, missing_value_error
+from samedyn.recording.clock_columns import with_time_format
+from samedyn.recording.exports import shaped
+from samedyn.recording.missing import NoData, at_the_signals_rate, missing_value_error
 from samedyn.recording.recording import Recording
 from samedyn.recording.roles import Roles, assign_roles, channel_names
 from samedyn.recording.stored import Columns, Stored
 from samedyn.recording.suspicions import summary_word, suspicions
-from samedyn.recording.table import Selection, Table, as_index, require_plausible_shape
+from samedyn.recording.table import (
+    HEAD_ROWS,
+    Selection,
+    Table,
+    as_index,
+    groups_of,
+    require_plausible_shape,
+)
+from samedyn.recording.tags import long_layout, pooling_note
 from samedyn.recording.timeline import joined
 from samedyn.recording.timing import timing
-from samedyn.recording.views import numbered_from
+from samedyn.recording.views import numbered_from, with_notes
 
-_MOST_GROUPS = 10_000
 _CLOCK_CHUNK = 2**20
 _STAMPS_PER_CHUNK = 1000
 
 
 def assemble(table: Table, selection: Selection) -> dict[str, list[Recording]]:
     """The table's runs for each value of `split_by`, or under "" without one."""
-    needs_all_rows = selection.run_column or selection.split_by or selection.transpose
-    if table.stored is not None and (needs_all_rows or selection.missing == "split"):
-        table = replace(table, columns=table.stored.columns(0, table.rows), stored=None)
     with PANDAS_LOCK:
-        table = upright(table, selection.transpose)
+        if table.stored is not None and _needs_all_rows(table, selection):
+            table = replace(table, columns=table.stored.columns(0, table.rows), stored=None)
+        table = with_time_format(upright(table, selection.transpose), selection)
         if table.stored is not None:
             return {"": [_stored_recording(table, selection)]}
-        return _sides(table, selection)
+        sides: dict[str, list[Recording]] = {}
+        lost: list[InputError | str] = []
+        for part, own in shaped(table, selection):
+            for label, runs in _sides(part, own, lost).items():
+                sides.setdefault(label, []).extend(runs)
+    if not sides:
+        raise next(each for each in lost if isinstance(each, InputError))
+    names = [each for each in lost if isinstance(each, str)]
+    notes = [f"Left out, for having no data: {listing(names)}."] * bool(names)
+    return {label: [with_notes(run, notes) for run in runs] for label, runs in sides.items()}
 
 
-def _sides(table: Table, selection: Selection) -> dict[str, list[Recording]]:
+def _needs_all_rows(table: Table, selection: Selection) -> bool:
+    options = (selection.transpose, selection.step, selection.conditions)
+    if any(options) or selection.grouping or selection.missing == "split":
+        return True
+    named = (at for at, is_exact in table.find(selection.columns).items() if is_exact)
+    has_text = any(is_text(table.columns[at]) for at in named)
+    return has_text or long_layout(table.between(0, HEAD_ROWS), selection) is not None
+
+
+def _sides(
+    table: Table, selection: Selection, lost: list[InputError | str]
+) -> dict[str, list[Recording]]:
+    """A run or group without a row to use is added to `lost`, with its error."""
     grouping = [
         None if by is None else table.find_one(by)
         for by in (selection.run_column, selection.split_by)
     ]
     # In a long table of few columns, the row numbers are a good part of the memory.
     numbers = np.arange(table.rows, dtype=np.int32 if table.rows < 2**31 else np.int64)
-    runs = _groups(table, grouping[0], numbers)
+    runs = groups_of(table, grouping[0], numbers)
     roles = assign_roles(table, selection, next(iter(runs.values())), grouping)
-    splits = selection.missing == "split"
-    if slower := at_the_signals_rate(table, list(roles.signals.values()), splits):
-        return _sides(slower, selection)
+    signals, splits = list(roles.signals.values()), selection.missing == "split"
+    if not table.decided.get("every") and (slower := at_the_signals_rate(table, signals, splits)):
+        return _sides(slower, selection, lost)
+    if grouping[0] is not None:
+        roles.notes += pooling_note(table, grouping[0], signals, list(runs.values()))
+    is_kept = _where(table, selection, roles.notes)
     sides: dict[str, list[Recording]] = {}
     for run, rows in runs.items():
-        chosen = rows[selection.window]
+        chosen, own = rows[selection.window], table
         if not len(chosen):
             raise _no_rows(table, selection, len(rows))
         if word := next(filter(None, (summary_word(each, chosen) for each in table.columns)), None):
@@ -58,12 +91,35 @@ def _sides(table: Table, selection: Selection) -> dict[str, list[Recording]]:
                 f"{table.name}: data row {chosen[-1]} is called {word!r}, so it is a closing "
                 "summary. Cut it off with --rows :-1."
             )
-        for label, part in _groups(table, grouping[1], chosen).items():
+        if is_kept is not None:
+            resumed = chosen[1:][np.diff(is_kept[chosen].astype(int)) > 0].tolist()
+            chosen, own = chosen[is_kept[chosen]], replace(table, breaks=[*table.breaks, *resumed])
+        if not len(chosen):
+            lost += [run, InputError(f"{table.name}: --rows and --where leave no row.")]
+        for label, part in groups_of(table, grouping[1], chosen).items() if len(chosen) else ():
             name = table.name + "".join(f" [{word}]" for word in (run, label) if word)
             places = np.searchsorted(rows, part) if run else part
-            recording = recording_of(replace(table, name=name), roles, part, places, selection)
-            sides.setdefault(label, []).append(recording)
+            try:
+                recording = recording_of(replace(own, name=name), roles, part, places, selection)
+                sides.setdefault(label, []).append(recording)
+            except NoData as error:
+                lost += [" ".join(filter(None, (run, label))), error]
     return sides
+
+
+def _where(table: Table, selection: Selection, notes: list[str]) -> Array | None:
+    """The rows that meet the conditions, if there are any."""
+    if not selection.conditions:
+        return None
+    cells = {each: table.columns[table.find_one(each.column)] for each in selection.conditions}
+    markers = np.append(selection.markers, table.markers)
+    is_kept = np.all([each.test(own, markers)[0] for each, own in cells.items()], axis=0)
+    text = " and ".join(each.text for each in cells)
+    if not is_kept.any():
+        found = "; ".join(each.what_there_is(own) for each, own in cells.items())
+        raise InputError(f"{table.name} has no row where {text}: {found}.")
+    notes.append(f"Kept the {is_kept.sum():,} of {table.rows:,} rows where {text}.")
+    return is_kept
 
 
 def _no_rows(table: Table, selection: Selection, count: int) -> InputError:
@@ -89,30 +145,6 @@ def upright(table: Table, transpose: bool | None) -> Table:
     return table
 
 
-def _groups(table: Table, column: int | None, rows: Array) -> dict[str, Array]:
-    """`rows` by their value in `column`, in order of first appearance."""
-    if column is None:
-        return {"": rows}
-    import pandas as pd
-
-    codes, values = pd.factorize(table.columns[column][rows])
-    words = [_label(value) for value in values]
-    if (unlabelled := np.append([not word for word in words], True)[codes]).any():
-        row = rows[unlabelled.argmax()]
-        raise InputError(f"{table.name}: row {row} has no {table.label(column)}.")
-    if len(values) > min(_MOST_GROUPS, max(2, len(rows) // 2)):
-        raise InputError(
-            f"{table.name}: {table.label(column)} has {len(values):,} values, too many to group by."
-        )
-    merged, labels = pd.factorize(np.array(words, dtype=object))
-    return {label: rows[merged[codes] == code] for code, label in enumerate(labels)}
-
-
-def _label(value: object) -> str:
-    word = as_text(value).strip()
-    return word.removesuffix(".0") if word.lstrip("-").replace(".", "", 1).isdecimal() else word
-
-
 def recording_of(
     table: Table, roles: Roles, rows: Array, places: Array, selection: Selection
 ) -> Recording:
@@ -126,7 +158,11 @@ def recording_of(
     notes = [*table.notes, *roles.notes]
     if found := first_unusable(values):
         usable = (np.abs(values) < LARGEST_VALUE).all(axis=1)
-        if selection.missing == "error" or not usable.any():
+        if selection.missing == "split" and not usable.any():
+            empty = [name for name, own in zip(names, values.T, strict=True) if np.isnan(own).all()]
+            cause = f"; there is none at all in {listing(empty)}" if empty else ""
+            raise NoData(f"{table.name} has no row with a value in every channel{cause}.")
+        if selection.missing == "error":
             indices = dict(zip(names, roles.signals, strict=True))
             raise missing_value_error(table, indices, rows, values, found, selection.is_file)
         notes.append(
@@ -141,9 +177,12 @@ def recording_of(
     if places[-1] - places[0] >= len(places):
         gaps.update((np.flatnonzero(np.diff(places) > 1) + 1).tolist())
     notes += clock.notes
-    notes += [note for pair in zip(names, columns, strict=True) for note in suspicions(*pair)]
+    for at, name, column in zip(roles.signals, names, columns, strict=True):
+        notes += [] if at in roles.labels else suspicions(name, column)
     stamps = clock.stamps and replace(clock.stamps, numbers=places).thinned()
-    clock = Clock(clock.step, sorted(gaps - {0, len(rows)}), notes, stamps)
+    changes = [(int(places[np.searchsorted(rows, row)]), text) for row, text in clock.rate_changes]
+    breaks = sorted(gaps - {0, len(rows)})
+    clock = replace(clock, breaks=breaks, notes=notes, stamps=stamps, rate_changes=changes)
     return _named(values, table, roles, clock, places[[0, *clock.breaks]].tolist())
 
 
@@ -182,5 +221,8 @@ def _named(
         notes=list(dict.fromkeys(clock.notes)),
     )
     recording._periods = tuple(map(roles.periods.get, roles.signals))
+    recording._labels = tuple(map(roles.labels.get, roles.signals))
+    recording._rate_changes = tuple(clock.rate_changes)
+    recording._reading = {"date_order": clock.order, **table.decided}
     recording.time_column = " and ".join(map(table.label, roles.clock)) or None
     return numbered_from(recording, list(origins), clock.stamps)

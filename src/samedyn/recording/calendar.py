@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from samedyn.arguments import Array
+from samedyn.errors import InputError
 from samedyn.recording.cells import as_text, is_missing, some_cells
 from samedyn.recording.stamps import split_stamps
 from samedyn.recording.times import DAY, Times, from_datetimes
@@ -83,8 +85,37 @@ def from_clock_digits(values: Array) -> Times | None:
     return Times(seconds, 1.0, _MIDNIGHT, is_local=True) if as_clock < as_number / 4 else None
 
 
-def from_text(columns: list[Array], unit: str) -> Times:
-    """From one column, or from a date and its time of day. NaN where a cell is not understood."""
+def in_format(columns: list[Array], form: str) -> Times:
+    """By the codes of strptime. Several columns are joined by spaces."""
+    import pandas as pd
+
+    if columns[0].dtype.kind == "M" and len(columns) == 1:
+        return from_datetimes(columns[0])
+    text = reduce(lambda left, right: left + " " + right, map(_as_strings, columns))
+    try:
+        if len(columns) == 1 and columns[0].dtype.kind != "O":  # a number has lost leading zeros
+            text = text.str.zfill(len(datetime(2000, 1, 1).strftime(form)))
+        dates = pd.to_datetime(text, format=form, errors="coerce", utc=True)
+    except (ValueError, re.error) as error:
+        raise InputError(f"The time format {form!r} cannot be used: {error}.") from None
+    times = from_datetimes(dates.dt.tz_localize(None).to_numpy())
+    if re.search("%[djcx]", form):
+        return (
+            replace(times, origin=times.origin.replace(tzinfo=UTC), is_local=False)
+            if "%z" in form and isinstance(times.origin, datetime)
+            else times
+        )
+    if re.search("%[YymbB]", form):
+        return times
+    turns = np.cumsum(np.diff(times.values, prepend=times.values[0]) < -DAY / 2)
+    return replace(times, values=times.values + DAY * turns, origin=_MIDNIGHT)
+
+
+def from_text(columns: list[Array], unit: str, order: str | None = None) -> Times:
+    """From one column, or from a date and its time of day. NaN where a cell is not understood.
+
+    The `order` of day, month and year is taken if it reads as many rows as any.
+    """
     kind = calendar_kind(columns[0])
     is_plain = kind == "both" and len(columns) == 1 and columns[0].dtype.kind == "O"
     if (
@@ -92,13 +123,13 @@ def from_text(columns: list[Array], unit: str) -> Times:
         and not is_iso_moment(columns[0][0])
         and (split := split_stamps(columns[0], _STAMP))
     ):
-        return _dated(*split)
+        return _dated(*split, order)
     text, *beside = (_as_strings(column) for column in columns)
     if kind == "day":
         return _elapsed(text, unit)
     if beside:
         text = text + " " + beside[0]
-    times, offsets = _from_iso(text) or _from_any_stamp(text)
+    times, offsets = _from_iso(text) or _from_any_stamp(text, order)
     if not offsets.any():
         return times
     shown = times.values if times.shown is None else times.shown
@@ -128,12 +159,12 @@ def _from_iso(text: Any) -> tuple[Times, Array] | None:
     return from_datetimes(dates.dt.tz_localize(None).to_numpy()), offsets
 
 
-def _from_any_stamp(text: Any) -> tuple[Times, Array]:
+def _from_any_stamp(text: Any, order: str | None) -> tuple[Times, Array]:
     """The times as written, and their offsets from UTC in seconds."""
     parts = text.str.extract(_STAMP).fillna("")
     seconds = _seconds(parts["time"].replace("", "0:00:00"))
     codes, dates = parts["date"].factorize()
-    return _dated(codes, list(dates), seconds), _offsets(parts["offset"])
+    return _dated(codes, list(dates), seconds, order), _offsets(parts["offset"])
 
 
 def _as_strings(column: Array) -> Any:
@@ -196,7 +227,7 @@ def _seconds_of(cell: str, in_minutes: bool) -> float:
     return -rest if sign else rest
 
 
-def _dated(codes: Array, cells: list[str], seconds: Array) -> Times:
+def _dated(codes: Array, cells: list[str], seconds: Array, known: str | None) -> Times:
     """By the order of day, month and year that reads every row and makes the fewest jumps."""
     import pandas as pd
 
@@ -212,17 +243,24 @@ def _dated(codes: Array, cells: list[str], seconds: Array) -> Times:
     for order, each in days.items():
         if np.isnat(each).sum() == fewest:
             found = from_datetimes(each[codes])
-            readings[order] = replace(found, values=found.values + seconds)
+            readings[order] = replace(found, values=found.values + seconds, order=order)
+    if known in readings:
+        return readings[known]
     order = min(readings, key=lambda order: _disorder(readings[order].values))
     best = readings[order]
     rival = readings.get(order[3:5] + " " + order[:2] + order[5:])
-    if rival is None or _disorder(rival.values)[0] > _disorder(best.values)[0] or len(codes) < 2:
+    if rival is None or _disorder(rival.values)[0] > _disorder(best.values)[0]:
         return best
+    if len(codes) < 2:
+        return replace(best, order=None)
     if np.median(np.diff(rival.values)) != np.median(np.diff(best.values)):
-        return replace(best, unit=None)
+        return replace(best, unit=None, order=None)
     # The step is clear and the date is not, so only the time of day is told.
-    is_one_day = len(cells) == 1 and rival.origin != best.origin
-    return replace(best, origin=_MIDNIGHT) if is_one_day else best
+    if len({cell for cell in cells if cell}) > 1:
+        return best
+    return replace(
+        best, origin=best.origin if rival.origin == best.origin else _MIDNIGHT, order=None
+    )
 
 
 def _disorder(values: Array) -> tuple[int, float]:

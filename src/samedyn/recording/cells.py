@@ -11,37 +11,85 @@ from samedyn.arguments import Array
 # once restore each other's, and leave warnings silenced for good.
 PANDAS_LOCK = RLock()
 
-MISSING = frozenset(["", "na", "n/a", "nan", "-nan", "null", "none", "#n/a", "<na>"])
+# What historians and home automation write in place of a value.
+OUTAGES = frozenset(
+    [
+        "bad input",
+        "bad value",
+        "bad quality",
+        "i/o timeout",
+        "comm fail",
+        "no data",
+        "pt created",
+        "calc failed",
+        "scan off",
+        "intf shut",
+        "not connect",
+        "out of serv",
+        "unavailable",
+    ]
+)
+MISSING = frozenset(["", "na", "n/a", "nan", "-nan", "null", "none", "#n/a", "<na>", *OUTAGES])
 SPREADSHEET_ERROR = (
     r"#(?:N/A|NV\b|DIV/0|VALUE!|WERT!|REF!|BEZUG!|NUM!|ZAHL!|NAME\?|NULL!|SPILL!|CALC!)"
 )
 
 _DECORATED_NUMBER = re.compile(r"[-+(<>]?\s?[$€£]?\s?-?\d[\d.,' ]*\s?([%$€£)-]|°?[A-Za-zµ/]{0,4})")
+_MOST_OUTAGE_WORDS = 8
 _TRUTH = {"true": "1", "false": "0"}
 
 
 def as_numbers(column: Array) -> Array | None:
-    """The column as floats, with NaN where a cell is no number; None if most cells are words."""
+    """The column as floats, with NaN where a cell is no number; None if it is not of numbers."""
+    return None if column.dtype.kind not in "biufOUST" or is_text(column) else numbers_in(column)
+
+
+def is_text(column: Array) -> bool:
+    """Whether most cells are words. A few words beside measured values are outages, however
+    often they stand there."""
+    if column.dtype.kind not in "OUST":
+        return False
+    import pandas as pd
+
+    some = np.array([cell for cell in some_cells(column) if not is_missing(cell)], dtype=object)
+    words = some[np.isnan(numbers_in(some))]
+    if len(words) <= 0.8 * len(some):
+        return False
+    if len(set(words)) > _MOST_OUTAGE_WORDS:
+        return True
+    numbers = numbers_in(pd.unique(column.astype(object, copy=False)))
+    numbers = numbers[np.isfinite(numbers)]
+    return len(numbers) < (3 if (numbers % 1).any() else 10)
+
+
+def numbers_in(column: Array) -> Array:
+    """NaN where a cell is no number."""
     if column.dtype.kind in "biuf":
         return column.astype(float, copy=False)
     if column.dtype.kind not in "OUST":
-        return None
+        return np.full(len(column), np.nan)
     import pandas as pd
 
-    def convert(cells: Array) -> Array:
-        text = pd.Series(cells, dtype=object).map(as_text, na_action="ignore").astype("string")
-        text = text.str.strip().str.lower().str.replace("\N{MINUS SIGN}", "-").replace(_TRUTH)
-        return pd.to_numeric(text, errors="coerce").to_numpy(float, na_value=np.nan)
+    def converted(cells: Array) -> Array:
+        found = pd.to_numeric(pd.Series(cells, dtype=object), errors="coerce")
+        return np.array(found.to_numpy(float, na_value=np.nan))
 
-    some = [cell for cell in some_cells(column) if not is_missing(cell)]
-    if some and np.isnan(convert(np.array(some, dtype=object))).mean() > 0.8:
-        return None
-    if column.dtype.kind != "O":
-        return convert(column)
-    is_number = np.fromiter(map(type, column), object, len(column)) == float  # noqa: E721
-    values = np.empty(len(column))
-    values[is_number], values[~is_number] = column[is_number], convert(column[~is_number])
+    cells = column.astype(object, copy=False)
+    kind = pd.api.types.infer_dtype(cells)
+    is_simple = kind in ("string", "floating") or set(map(type, cells)) <= {str, float, int}
+    values = converted(cells) if is_simple else np.full(len(cells), np.nan)
+    if (is_odd := np.isnan(values)).any():
+        codes, odd = pd.factorize(cells[is_odd])
+        words = (as_text(cell).strip().lower().replace("\N{MINUS SIGN}", "-") for cell in odd)
+        values[is_odd] = converted(np.array([*(_TRUTH.get(w, w) for w in words), ""], object))[
+            codes
+        ]
     return values
+
+
+def as_label(cell: object) -> str:
+    word = as_text(cell).strip()
+    return word.removesuffix(".0") if word.lstrip("-").replace(".", "", 1).isdecimal() else word
 
 
 def as_text(cell: object) -> str:

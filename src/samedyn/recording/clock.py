@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,9 +12,11 @@ from samedyn.errors import InputError
 from samedyn.phrases import listing
 from samedyn.recording.timeline import Stamps
 from samedyn.recording.times import Times
+from samedyn.recording.units import duration_words, round_duration
 
 GAP_STEPS = 5.5
-_MOST_GAPS = 0.05  # as a share of the steps; beyond it the steps are simply irregular
+_MOST_GAPS = 0.05  # as a share of the steps; beyond it the steps may be simply irregular
+_BLOCK_STEPS, _LEAST_SHARE_OF_A_RATE = 10, 0.1
 _HOUR = 3600.0
 _REGISTERS = (2**16, 2**24, 2**32)
 _COUNTER_CYCLES = sorted([*(2**bits for bits in range(2, 33)), *(10**n for n in range(1, 10))])
@@ -26,6 +29,8 @@ class Clock:
     notes: Sequence[str] = ()
     stamps: Stamps | None = None
     is_used: bool = False
+    order: str | None = None  # of day, month and year
+    rate_changes: Sequence[tuple[int, str]] = ()  # the row, and what to tell the user
 
 
 def read_clock(times: Times, rows: Array, restarts: Array, name: str, column: str) -> Clock:
@@ -52,8 +57,8 @@ def read_clock(times: Times, rows: Array, restarts: Array, name: str, column: st
         if steps.min() < 0:
             raise InputError(
                 f"{name}: time ({column}) runs backwards at row {listing(after[steps < 0], 4)}. "
-                "Sort the rows; or, if the file holds several runs, name their column with "
-                f"--run-column; or take the rows as they stand with --exclude '{column}'."
+                "Sort the rows; or name the column that tells sensors apart with --tags, or runs "
+                f"with --run-column; or take the rows as they stand with --exclude '{column}'."
             )
     clock = _from_steps(steps, after, times.unit, column)
     return replace(clock, notes=[*notes, *clock.notes], stamps=_stamps(times, rows, shown))
@@ -84,7 +89,7 @@ def _from_steps(steps: Array, after: Array, unit: float | None, column: str) -> 
     elif np.mean(steps == 0) > 0.2:
         shared = (
             f"Many rows share a time, so {column} gives no step. If rows of several sensors or "
-            "runs alternate, see --split-by and --run-column."
+            "runs alternate, see --tags, --split-by and --run-column; to average them, --every."
         )
         # A coarse clock tells no step, but it still shows where the logger stopped.
         is_gap = steps > GAP_STEPS * np.median(steps[steps > 0] if steps.any() else 0)
@@ -92,11 +97,17 @@ def _from_steps(steps: Array, after: Array, unit: float | None, column: str) -> 
         return Clock(
             None, (np.flatnonzero(is_gap) + 1).tolist(), [shared, *_gap_note(after[is_gap])]
         )
+    elif len(rates := _rates(steps)) > 1:
+        return _of_several_rates(rates, steps, after, unit)
     else:
         usual = np.median(steps[steps > 0])
         is_gap = steps > GAP_STEPS * usual
-        if np.mean(is_gap) > _MOST_GAPS:
-            uneven = f"The steps of {column} are irregular; rows are taken as evenly spaced."
+        is_even = np.mean(_is_near(steps[~is_gap], usual)) > 0.9  # as between nights or shifts
+        if np.mean(is_gap) > (1 / 3 if is_even else _MOST_GAPS):
+            uneven = (
+                f"The steps of {column} are irregular; rows are taken as evenly spaced. --every "
+                "brings them to one clock."
+            )
             return Clock(notes=[uneven])
         # Rounded time stamps make the median step wrong, but not the mean.
         is_regular = (steps > 0) & (steps < 1.6 * usual)
@@ -107,6 +118,46 @@ def _from_steps(steps: Array, after: Array, unit: float | None, column: str) -> 
             f"Time column {column} steps by {step:.4g} in an unknown unit; --rate gives the rate."
         )
     return Clock(unit and step * unit, gaps, notes, is_used=True)
+
+
+def _is_near(steps: Array, usual: Array | float) -> Array:
+    return np.abs(steps - usual) <= 0.25 * usual
+
+
+def _rates(steps: Array) -> list[tuple[int, float]]:
+    """Where each rate that holds for a good part of the rows begins, and its step."""
+    blocks = steps[: len(steps) // _BLOCK_STEPS * _BLOCK_STEPS].reshape(-1, _BLOCK_STEPS)
+    usual = np.sort(blocks, axis=1)[:, _BLOCK_STEPS // 2]
+    even = np.flatnonzero((_is_near(blocks, usual[:, None]).mean(axis=1) >= 0.8) & (usual > 0))
+    cuts = np.flatnonzero(np.abs(np.diff(np.log(usual[even]))) > np.log(1.4)) + 1
+    found: list[tuple[int, float]] = []
+    for own in np.split(even, cuts):
+        if len(own) < max(2, _LEAST_SHARE_OF_A_RATE * len(blocks)):
+            continue
+        step, start = float(np.median(usual[own])), max(0, _BLOCK_STEPS * (int(own[0]) - 1))
+        if not found or not _is_near(np.array(step), found[-1][1]):
+            found.append((start + int(_is_near(steps[start:], step).argmax()), step))
+    return found
+
+
+def _of_several_rates(
+    rates: list[tuple[int, float]], steps: Array, after: Array, unit: float | None
+) -> Clock:
+    slowest, changes = max(step for _, step in rates), []
+    advice = f"--every {duration_words(round_duration(slowest * unit))}" if unit else "--every"
+    for (_, old), (at, new) in pairwise(rates):
+        before, then = (f"{step * (unit or 1):.4g}{' s' * bool(unit)}" for step in (old, new))
+        text = (
+            f"The logging rate changes at row {after[at]}, from a step of {before} to one of "
+            f"{then}. That would pass for a change of the system. Bring the rows to one clock with "
+            f"{advice}, or choose one part with --rows."
+        )
+        changes.append((int(after[at]), text))
+    is_gap = steps > GAP_STEPS * slowest
+    notes = [*(text for _, text in changes), *_gap_note(after[is_gap])]
+    return Clock(
+        None, (np.flatnonzero(is_gap) + 1).tolist(), notes, is_used=True, rate_changes=changes
+    )
 
 
 def _blemishes(

@@ -39,6 +39,9 @@ def pandas_column(series: Any) -> Array:
         return series.dt.to_timestamp().to_numpy()
     if series.dtype.kind in "biuf":
         return series.to_numpy(float, na_value=np.nan)
+    if series.dtype.name in ("string", "str", "category"):
+        codes, labels = series.factorize()  # many times quicker than an object for each cell
+        return np.append(np.asarray(labels.astype(object)), np.array([None]))[codes]
     values = np.asarray(series.astype(object))
     return _hashable(np.where(series.isna().to_numpy(), None, values))  # type: ignore[call-overload]
 

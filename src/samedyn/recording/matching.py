@@ -7,7 +7,7 @@ from samedyn.errors import InputError
 from samedyn.phrases import listing
 from samedyn.recording.recording import Recording, channel_key
 from samedyn.recording.resampling import reconcile_rates
-from samedyn.recording.views import with_angles, with_channels, with_notes
+from samedyn.recording.views import with_angles, with_categories, with_channels, with_notes
 
 
 def reconciled(
@@ -58,7 +58,7 @@ def match_channels(
                 "and --columns-b, or plain arrays."
             )
             raise InputError(_mismatch(owner, names, [run], way_out))
-    return _with_shared_angles(matched), list(dict.fromkeys(notes))
+    return _with_shared_categories(_with_shared_angles(matched)), list(dict.fromkeys(notes))
 
 
 def _with_shared_angles(runs: list[Recording]) -> list[Recording]:
@@ -72,6 +72,19 @@ def _with_shared_angles(runs: list[Recording]) -> list[Recording]:
                     f"{angles[channel]:g} elsewhere. Bring the recordings to one unit."
                 )
     return [with_angles(run, angles) for run in runs] if angles else runs
+
+
+def _with_shared_categories(runs: list[Recording]) -> list[Recording]:
+    """A label has the same number in all."""
+    found: dict[str, set[str]] = {}
+    for run in runs:
+        for channel, labels in run.categories.items():
+            found.setdefault(channel, set()).update(labels)
+    for run in runs if found else ():
+        if numeric := found.keys() - run.categories.keys():
+            raise InputError(f"{listing(numeric)} holds numbers in {run.name}, but text elsewhere.")
+    shared = {channel: tuple(sorted(labels)) for channel, labels in found.items()}
+    return [with_categories(run, shared) for run in runs] if found else runs
 
 
 def _is_unnamed(channels: Sequence[str]) -> bool:

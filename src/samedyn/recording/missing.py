@@ -17,8 +17,15 @@ _WAYS_OUT_FOR_A_FRAME = (
     "Repair or cut those rows, or pass the stretches between them as segments: "
     "sd.Recording(values, breaks=...)."
 )
+_WAYS_TO_ONE_RATE = (
+    ", keep only the full rows with --missing split, or bring all to one clock with --every"
+)
 _HEAD_ROWS = 5000
 _LEAST_FILLED_ROWS = 10
+
+
+class NoData(InputError):
+    """Raised where no row is left. Of several runs or groups, that one is left out."""
 
 
 def missing_value_error(
@@ -34,7 +41,7 @@ def missing_value_error(
         return InputError(
             f"{table.name}: column {names[column]} has a value in one row of {stride:.3g}, so it "
             "was sampled more slowly than the others. Choose columns of one rate (--columns, "
-            "--exclude)" + ", or keep only the full rows with --missing split" * is_file + "."
+            "--exclude)" + _WAYS_TO_ONE_RATE * is_file + "."
         )
     cell = table.columns[columns[names[column]]][rows[row]]
     what = f"holds {cell!r}, which is not a number" if isinstance(cell, str) else f"is {kind}"

@@ -26,6 +26,8 @@ _WHOLE_COUNTER = re.compile(
     r"timestep|tick|epoch|iter|iteration|draw|n|i|k"
 )
 _COUNTER_WORD = re.compile(rf"{_NUMBERING}|seq|sequence|packet|record|frame|sample|scan")
+_SHORT = r"rec|rcd|rn|sn|seq|sq|sa?mpl?|spl|i?dx|ind|cn?tr?|nr|no|num|nbr|lfd|pkt|frm|ln|ser|log|ev"
+_ABBREVIATED_COUNTER = re.compile(rf"(?:{_SHORT})\w{{0,3}}|\w{{1,6}}(?:n[or]|num|nbr|id)")
 _UNIT_AT_THE_END = re.compile(r"[(\[]([^)\]]*)[)\]]\s*$|/\s*(\w+)$")
 _DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
 _SHORT_DATE_PARTS = (
@@ -119,6 +121,14 @@ def is_counter(name: str, values: Array) -> bool:
     if is_whole_name:
         return bool(usual > 0 and np.mean(steps == usual) > 0.6)
     return bool(np.mean(steps == 1) > 0.85)  # an encoder's count may rise evenly, but not by one
+
+
+def is_record_number(name: str, values: Array, rows: Array) -> bool:
+    """Beside a clock, an abbreviation will do for what rises by exactly 1 in nearly every row."""
+    if not _ABBREVIATED_COUNTER.fullmatch(parsed(name).whole):
+        return False
+    steps = _whole_steps(values[rows])
+    return steps is not None and bool(np.mean(steps == 1) > 0.95)
 
 
 def is_date_part(name: str, header: Sequence[str]) -> bool:

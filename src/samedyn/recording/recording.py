@@ -31,6 +31,9 @@ class Recording:
     # Here, since recordings pickled without them must load.
     _stamps: Stamps | None = None
     _periods: tuple[float | None, ...] = ()  # for each channel, if any wraps
+    _labels: tuple[tuple[str, ...] | None, ...] = ()  # for each channel, if any has categories
+    _rate_changes: tuple[tuple[int, str], ...] = ()  # in the user's numbering, and in words
+    _reading: Mapping[str, Any] = {}  # the options that read further rows as these were read
 
     def __init__(
         self,
@@ -65,7 +68,8 @@ class Recording:
             self._check(self.values)
         if known is not None:
             self._take_time_from(known)
-            self._periods = known._periods
+            self._periods, self._labels = known._periods, known._labels
+            self._reading = known._reading
         if angles is not None:
             self._mark(angles)
 
@@ -99,6 +103,12 @@ class Recording:
         return {channel: period for channel, period in pairs if period}
 
     @property
+    def categories(self) -> Mapping[str, tuple[str, ...]]:
+        """The labels of each channel that was text. Its values are places among them, from 0."""
+        pairs = zip(self.channels, self._labels, strict=False)
+        return {channel: labels for channel, labels in pairs if labels}
+
+    @property
     def segments(self) -> list[tuple[int, int]]:
         """Start and stop of each stretch without a gap."""
         return list(pairwise((0, *self.breaks, len(self))))
@@ -116,6 +126,7 @@ class Recording:
         self._origins = tuple(map(known._timeline.row_number, (0, *self.breaks)))
         if self.step is None or (known._stamps and known._stamps.origin is not None):
             self._stamps = known._stamps
+        self._rate_changes = () if self.step else known._rate_changes
         self.step = self.step or known.step
 
     def _check(self, values: Array) -> None:

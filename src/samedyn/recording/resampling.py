@@ -10,7 +10,7 @@ from samedyn.errors import InputError
 from samedyn.phrases import listing
 from samedyn.recording.angles import on_the_circle
 from samedyn.recording.recording import Recording
-from samedyn.recording.views import on_the_clock_of, with_angles
+from samedyn.recording.views import on_the_clock_of, row_number
 
 _SAME_RATE = 0.005
 # In cycles per row. Filters against aliasing are flat up to about 0.4.
@@ -23,6 +23,8 @@ def reconcile_rates(
     runs: Sequence[Recording], *, dynamics: bool, resample: bool
 ) -> tuple[list[Recording], list[str]]:
     """The runs, at the slowest of their rates if asked, and notes on the rates."""
+    for run in runs if dynamics else ():
+        require_one_rate(run)
     steps = [run.step for run in runs if run.step]
     differ = bool(steps) and max(steps) > (1 + _SAME_RATE) * min(steps)
     rates = listing(dict.fromkeys(f"{1 / step:.4g} Hz" for step in sorted(steps)))
@@ -50,6 +52,12 @@ def reconcile_rates(
     if differ:
         notes.append(f"The sampling rates differ ({rates}), which the distribution does not show.")
     return list(runs), notes
+
+
+def require_one_rate(run: Recording) -> None:
+    for row, text in run._rate_changes:
+        if row_number(run, 0) < row <= row_number(run, len(run) - 1):
+            raise InputError(f"{run.name}: {text}")
 
 
 def require_rate(runs: Sequence[Recording], step: float | None) -> None:
@@ -91,6 +99,9 @@ def _remade(run: Recording, step: float, change: Callable[[Array], Array]) -> Re
         for channel, period in run.angles.items():
             at = [run.channels.index(channel)]
             new[:, at] = on_the_circle(change, own[:, at], period)
+        for channel in run.categories:  # the nearest row's, since labels have no mean
+            at = [run.channels.index(channel)]
+            new[:, at] = own[np.arange(len(new)) * len(own) // len(new)][:, at]
         return new
 
     values = run.values
@@ -111,7 +122,8 @@ def _remade(run: Recording, step: float, change: Callable[[Array], Array]) -> Re
         name=run.name,
         notes=run.notes,
     )
-    return on_the_clock_of(with_angles(remade, run.angles), run)
+    kept = {name: getattr(run, name) for name in ("_periods", "_labels", "_reading")}
+    return on_the_clock_of(remade._changed(**kept), run)
 
 
 def _every(values: Array, ratio: Fraction) -> Array:

@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,8 +11,9 @@ from samedyn.errors import InputError
 from samedyn.phrases import listing
 from samedyn.recording import names
 from samedyn.recording.calendar import calendar_kind
+from samedyn.recording.categories import Labels, as_categories
 from samedyn.recording.cells import as_numbers, decorated_number
-from samedyn.recording.table import INDEX, TIME, Columns, NoSuchColumn, Selection, Table, as_index
+from samedyn.recording.table import INDEX, TIME, Selection, Table, as_index
 from samedyn.recording.timing import best_clock
 
 DATE_PART = "part of a date"
@@ -28,28 +28,22 @@ class Roles:
     clock: list[int] = field(default_factory=list)
     counter: int | None = None
     notes: list[str] = field(default_factory=list)
+    labels: dict[int, Labels] = field(default_factory=dict)
     periods: dict[int, float] = field(default_factory=dict)
 
     @property
     def timers(self) -> list[int]:
         return self.clock + ([] if self.counter is None else [self.counter])
 
-    def for_rows_of(self, table: Table) -> "Roles":
-        """The same roles in further rows of the table, as when a file grows."""
-        return replace(self, signals=signals_in(table, self.signals))
-
-
-def signals_in(table: Table, indices: Collection[int]) -> dict[int, Array]:
-    found = {index: as_numbers(table.columns[index]) for index in indices}
-    return {i: np.full(table.rows, np.nan) if v is None else v for i, v in found.items()}
-
 
 def assign_roles(
     table: Table, selection: Selection, one_run: Array, grouping: Collection[int | None] = ()
 ) -> Roles:
     """`one_run` are rows of a single run, in which clocks and counters run forward."""
-    wanted, (excluded, notes) = table.find(selection.columns), excluded_by(table, selection.exclude)
-    clock = [] if selection.time_column is None else [table.find_one(selection.time_column)]
+    wanted, (excluded, notes) = table.find(selection.columns), table.excluded(selection.exclude)
+    clock = list(table.clock)
+    if not clock and selection.time_column is not None:
+        clock = [table.find_one(selection.time_column)]
     roles, reasons, one_run = Roles(notes=notes), {}, one_run[:_SORTING_ROWS]
     roles.periods = table.periods(selection.angles)
     numbers: dict[int, Array | None] = {}
@@ -57,6 +51,10 @@ def assign_roles(
         if index not in excluded and index not in grouping:
             numbers[index] = values = as_numbers(column)
             reasons[index] = TIME if index in clock else reason(table, index, values, one_run)
+    if TIME in reasons.values() and list(reasons.values()).count(None) > 1:
+        for index, values in numbers.items():
+            if values is not None and names.is_record_number(table.label(index), values, one_run):
+                reasons[index] = reasons[index] or INDEX
     for index in wanted or numbers:
         if index not in numbers:
             continue
@@ -66,6 +64,11 @@ def assign_roles(
                 f"{table.name}: column {name} holds cells like {example!r}, which are not plain "
                 "numbers. Save them as numbers, or leave the column out with --exclude."
             )
+        if why == "text" and (wanted.get(index) or index in table.states):
+            values, own = as_categories(table.columns[index], f"{table.name}: column {name}")
+            roles.labels[index], why = own, None
+            places = listing(f"{at} for {label}" for at, label in enumerate(own))
+            roles.notes.append(f"{name} is read as categories: {places}.")
         if wanted.get(index) and (values is None or why == "empty"):
             raise InputError(f"{table.name}: column {name} holds no numbers ({why}).")
         if values is not None and (why is None or wanted.get(index)):
@@ -86,25 +89,11 @@ def assign_roles(
         roles.notes.append(f"Left out ({why}): {listing(labels, 12)}.")
     roles.notes += [
         f"{table.label(i)} cycles through {listing(cycle)}, so rows of several sensors may "
-        "alternate; see --split-by and --run-column."
+        "alternate; see --tags, --split-by and --run-column."
         for i in others
         if others[i] == "text" and (cycle := _cycle(table.columns[i][one_run[:200]]))
     ]
     return roles
-
-
-def excluded_by(table: Table, items: Columns) -> tuple[set[int], list[str]]:
-    """A column that this table lacks is only noted, since another file may have it."""
-    with suppress(NoSuchColumn):
-        return set(table.find(items)), []
-    found: set[int] = set()
-    notes = []
-    for item in items.split(",") if isinstance(items, str) else np.atleast_1d(items).tolist():  # type: ignore[arg-type]
-        try:
-            found |= set(table.find([item]))
-        except NoSuchColumn:
-            notes.append(f"There is no column {item!r} to exclude.")
-    return found, notes
 
 
 def reason(table: Table, index: int, values: Array | None, one_run: Array) -> str | None:

@@ -8,10 +8,10 @@ import numpy as np
 from samedyn.arguments import Array, points
 from samedyn.errors import InputError
 from samedyn.phrases import listing
-from samedyn.recording.cells import PANDAS_LOCK, as_numbers
+from samedyn.recording.cells import PANDAS_LOCK, as_numbers, numbers_in
 from samedyn.recording.frames import tables_of
 from samedyn.recording.recording import Recording, channel_key
-from samedyn.recording.roles import DATE_PART, channel_names, reason, signals_in
+from samedyn.recording.roles import DATE_PART, channel_names, reason
 from samedyn.recording.table import Table
 
 Names = tuple[str, ...] | None
@@ -45,7 +45,9 @@ def _values(data: Any, name: str, wanted: Names = None) -> tuple[Any, Names]:
         return data, None
     with PANDAS_LOCK:
         chosen = _signals(tables[0], wanted or ())
-        parts = [np.column_stack(list(signals_in(each, chosen).values())) for each in tables]
+        parts = [
+            np.column_stack([numbers_in(each.columns[at]) for at in chosen]) for each in tables
+        ]
     return np.vstack(parts), tuple(channel_names(tables[0], chosen))
 
 

@@ -1,7 +1,7 @@
 """A time column as seconds, and what the numbers in one count."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -34,7 +34,8 @@ class Times:
     """`values` count `unit` seconds each, if that is known, from `origin`, if there is one.
 
     `shown` are the seconds past the origin on the user's clock, where that jumps and time does
-    not. A clock that `is_local` may be set back for winter without saying so.
+    not. A clock that `is_local` may be set back for winter without saying so. `order` is that of
+    day, month and year, where the dates have shown it.
     """
 
     values: Array
@@ -43,6 +44,11 @@ class Times:
     shown: Array | None = None
     is_local: bool = False
     notes: Sequence[str] = ()
+    order: str | None = None
+
+    def at(self, rows: Array | slice) -> "Times":
+        shown = None if self.shown is None else self.shown[rows]
+        return replace(self, values=self.values[rows], shown=shown)
 
 
 def from_datetimes(column: Array, zone: Any = None) -> Times:
@@ -58,10 +64,11 @@ def from_datetimes(column: Array, zone: Any = None) -> Times:
         wall = pd.DatetimeIndex(column, tz="UTC").tz_convert(zone).tz_localize(None).to_numpy()
     midnight = wall[np.argmin(np.isnat(wall))].astype("datetime64[D]")
     origin = midnight.astype("datetime64[s]").item()
-    values, shown = ((each - midnight) / np.timedelta64(1, "s") for each in (column, wall))
+    values = (column - midnight) / np.timedelta64(1, "s")
+    shown = None if zone is None else (wall - midnight) / np.timedelta64(1, "s")
     if not isinstance(origin, datetime):  # missing, or outside the years 1 to 9999
         return Times(values)
-    return Times(values, 1.0, origin, None if zone is None else shown, is_local=zone is None)
+    return Times(values, 1.0, origin, shown, is_local=zone is None)
 
 
 def from_model_dates(column: Array) -> Times:

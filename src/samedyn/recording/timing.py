@@ -67,12 +67,13 @@ def timing(
         counted = read_counter(counts, rows, table.label(counter))
         if not found.is_used or set(counted.breaks) - breaks:
             breaks, notes = breaks | set(counted.breaks), [*notes, *counted.notes]
-    return Clock(step, sorted(breaks), notes, stamps)
+    changes = () if rate else found.rate_changes
+    return Clock(step, sorted(breaks), notes, stamps, order=found.order, rate_changes=changes)
 
 
 def _column_clock(table: Table, clock: list[int], cells: Mapping[int, Array], rows: Array) -> Clock:
     label = table.label(clock[0])
-    times = _times(table, clock, [cells[index] for index in clock])
+    times = times_of(table, clock, [cells[index] for index in clock])
     unread = np.flatnonzero(np.isnan(times.values))
     for at in unread[:100] if len(unread) < len(rows) / 2 else ():
         if isinstance(cell := cells[clock[-1]][at], str) and not is_missing(cell.strip()):
@@ -82,18 +83,23 @@ def _column_clock(table: Table, clock: list[int], cells: Mapping[int, Array], ro
                 "is a closing summary, cut it off with --rows :-1."
             )
     restarts = np.unique(np.searchsorted(rows, table.breaks))
-    return read_clock(
-        times, rows, restarts[(restarts > 0) & (restarts < len(rows))], table.name, label
-    )
+    restarts = restarts[(restarts > 0) & (restarts < len(rows))]
+    return replace(read_clock(times, rows, restarts, table.name, label), order=times.order)
 
 
 def times_in(table: Table, clock: list[int]) -> Times:
-    """Of all rows, unchecked, and NaN where a cell is not understood."""
-    return _times(table, clock, [table.columns[index] for index in clock])
+    return times_of(table, clock, [table.columns[index] for index in clock])
 
 
-def _times(table: Table, clock: list[int], columns: list[Array]) -> Times:
+def times_of(
+    table: Table, clock: list[int], columns: list[Array], order: str | None = None
+) -> Times:
+    """Of some cells of those columns: unchecked, and NaN where a cell is not understood."""
     index, column = clock[0], columns[0]
+    if table.times is not None:
+        return table.times.at(column)
+    if table.time_format:
+        return calendar.in_format(columns, table.time_format)
     name, stated = parsed(table.names[index]), table.unit(index).strip("()[]- ")
     if len(stated.split()) > 1 and not seconds_in(stated) and table.stated.get(index) != TIME:
         stated = ""  # a remark in a units row is no unit
@@ -102,7 +108,7 @@ def _times(table: Table, clock: list[int], columns: list[Array]) -> Times:
     if hasattr(column[0], "calendar"):
         return from_model_dates(column)
     if len(columns) > 1 or (values := as_numbers(column)) is None:
-        return calendar.from_text(columns, name.unit or stated)
+        return calendar.from_text(columns, name.unit or stated, order)
     is_dated = not name.unit and (name.is_stamp or "date" in name.whole or values[0] > 1e11)
     if is_dated and (digits := calendar.from_digits(values)):
         return digits

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from samedyn.arguments import Array
+from samedyn.recording.categories import places_among
 from samedyn.recording.recording import Recording
 from samedyn.recording.timeline import Stamps, Time, Timeline
 
@@ -32,7 +33,28 @@ def with_channels(
     rescaling = run._rescaling and tuple(part[indices] for part in run._rescaling)
     columns = indices if run._columns is None else [run._columns[index] for index in indices]
     periods = run._periods and tuple(run._periods[index] for index in indices)
-    return run._changed(channels=channels, _columns=columns, _rescaling=rescaling, _periods=periods)
+    labels = run._labels and tuple(run._labels[index] for index in indices)
+    return run._changed(
+        channels=channels, _columns=columns, _rescaling=rescaling, _periods=periods, _labels=labels
+    )
+
+
+def with_categories(run: Recording, categories: Mapping[str, tuple[str, ...]]) -> Recording:
+    """With its categories numbered as in these longer lists. That loads the rows."""
+    changed = {
+        name: own for name, own in run.categories.items() if own != categories.get(name, own)
+    }
+    if not changed:
+        return run
+    values = run.values.copy()
+    for name, own in changed.items():
+        column = values[:, run.channels.index(name)]
+        column[:] = places_among(own, categories[name])[column.astype(int)]
+    labels = tuple(
+        own and categories.get(name, own)
+        for name, own in zip(run.channels, run._labels, strict=True)
+    )
+    return run._changed(_source=values, _lazy=False, _columns=None, _rescaling=None, _labels=labels)
 
 
 def with_angles(run: Recording, angles: Mapping[str, float]) -> Recording:
@@ -47,9 +69,11 @@ def with_notes(run: Recording, notes: Sequence[str]) -> Recording:
 def rescaled(run: Recording, centre: Array, scale: Array) -> Recording:
     old_centre, old_scale = run._rescaling or (0.0, 1.0)
     scales = np.broadcast_to(scale, len(run.channels)).tolist()
+    stays = np.broadcast_to(np.equal(centre, 0) & np.equal(scale, 1), len(scales))
     return run._changed(
         _rescaling=(old_centre + centre * old_scale, old_scale * scale),
         _periods=tuple(own and own / by for own, by in zip(run._periods, scales, strict=False)),
+        _labels=tuple(own if ok else None for own, ok in zip(run._labels, stays, strict=False)),
     )
 
 
@@ -85,6 +109,17 @@ def row_number(run: Recording, row: int) -> int:
 def time_of(run: Recording, row: int) -> Time | None:
     """A `datetime`, a `timedelta` since the first midnight, elapsed seconds, or None."""
     return run._timeline.time_of(row)
+
+
+def with_reading(run: Recording, options: Mapping[str, Any]) -> Recording:
+    """What its table decided comes before these."""
+    decided = {name: value for name, value in run._reading.items() if value is not None}
+    return run._changed(_reading={**options, **decided})
+
+
+def reading_of(run: Recording) -> Mapping[str, Any]:
+    """The options, as JSON holds them, that read further rows as these were read."""
+    return run._reading
 
 
 def source_of(run: Recording) -> Any:

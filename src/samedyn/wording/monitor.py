@@ -127,8 +127,8 @@ def missing(names: Sequence[str], row: int, time: Time | None) -> str:
     return f"Values go missing {what} {when(row, time)}."
 
 
-def bad_line(text: str) -> str:
-    return f"A line that cannot be read counts as a missing row: {text!r}."
+def bad_time(text: str) -> str:
+    return f"A row with {text!r} for its time counts as missing."
 
 
 def capped(notes: Sequence[str], most: int) -> tuple[str, ...]:
@@ -143,3 +143,30 @@ def calm(rows: int, alarms: int) -> str:
     if alarms:
         return f"{alarms:,} alarm{'s' * (alarms > 1)} up to row {rows - 1}, and none stands now."
     return f"No alarm up to row {rows - 1}." if rows else "No rows have come yet."
+
+
+def judged_before(rows: int) -> str:
+    return f"Skipped the first {rows:,} row(s), which are no later than those judged before."
+
+
+def another_unit(name: str, unit: str) -> str:
+    return f"Values of {name} in another unit than {unit} count as missing."
+
+
+def new_label(name: str, label: str | None) -> str:
+    return f"{name} is {label!r}, which it never was in the reference."
+
+
+def unwatched(names: Sequence[str]) -> str:
+    return f" Values were mostly missing in {channel_listing(names)}, so a fault could go unseen."
+
+
+def not_wanted(rows: int, given: int) -> str:
+    return f" {rows:,} of {given:,} row(s) did not meet --where, and were not watched." * bool(rows)
+
+
+def pooled(column: str) -> str:
+    return (
+        f"The rows of every {column} are watched as one channel. To watch each by itself, learn "
+        f"with --tags {column}."
+    )

@@ -1,0 +1,38 @@
+"""How a reference was read, so that what is watched is read alike."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from samedyn.io.request import Request, request_for
+from samedyn.recording import Recording
+from samedyn.recording.views import reading_of
+
+# These say what the rows mean. The others say how a file is written, and yield to one that is not.
+_BINDING = ("where", "every", "hold", "missing_value", "angles", "encoding")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`options` are those of `read`. `categories` are the labels of the channels that have any."""
+
+    options: Mapping[str, Any] = field(default_factory=dict)
+    categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    date_order: str | None = None
+
+    @classmethod
+    def of(cls, runs: Sequence[Recording]) -> "Reading":
+        first = next((run for run in runs if reading_of(run)), runs[0])
+        options = {**reading_of(first), "angles": dict(runs[0].angles) or None}
+        if not (first.time_column and first.step):
+            options["rate"] = None  # it was all that the reference had, and a stream may know more
+        order = options.pop("date_order", None)
+        kept = {name: value for name, value in options.items() if value is not None}
+        return cls(kept, dict(runs[0].categories), order)
+
+    def request(self, **options: Any) -> Request:
+        """With the stored options where these do not name others."""
+        given = {name: value for name, value in options.items() if value is not None}
+        binding = {name: self.options[name] for name in _BINDING if name in self.options}
+        request, otherwise = (request_for(**{**own, **given}) for own in (self.options, binding))
+        return request if request == otherwise else replace(request, otherwise=otherwise)
