@@ -225,3 +225,35 @@ def pulses(rng, rows, period=10, duty=0.35):
     """Sharp edges at any phase, so that three rows of a cycle are high, or four."""
     phase = (np.arange(rows)[:, None] / period + rng.random()) % 1
     return (phase < duty) + 0.05 * white(rng, rows)
+
+
+def thermocouples(rng, rows, channels=8, slowness=0.97):
+    """Along a bar that is heated at both ends; each has a little noise of its own."""
+    ends, share = ar(rng, rows, slowness, 2), np.linspace(0, 1, channels)
+    return ends @ np.array([share, 1 - share]) + 0.1 * ar(rng, rows, 0.4, channels)
+
+
+def driven(rng, rows, strength=0.0, delay=0, channels=3):
+    """The last channel takes a share of its shocks from the first, `delay` rows later."""
+    shocks = white(rng, rows + 200, channels)
+    shocks[:, -1] = np.sqrt(1 - strength**2) * shocks[:, -1] + strength * np.roll(
+        shocks[:, 0], delay
+    )
+    return 0.6 * filtered(shocks, [1, -0.8], settle=200)
+
+
+def advected(rng, rows, channels=24, drift=0.0):
+    """A noisy field on a ring, which diffuses and is carried towards the later columns."""
+    waves = np.exp(2j * np.pi * np.fft.rfftfreq(channels))
+    factors = 0.3 + (0.15 + drift) / waves + (0.15 - drift) * waves
+    shocks = np.fft.rfft(white(rng, rows + 50, channels))
+    modes = [lfilter([1], [1, -each], own) for each, own in zip(factors, shocks.T, strict=True)]
+    return np.fft.irfft(np.transpose(modes), channels)[50:]
+
+
+def wandering_cycle(rng, rows, period=40, pace=0.03, size=0.1, cycles_remembered=3):
+    """A pulse on a wave, whose pace and size wander."""
+    slow = ar(rng, rows, np.exp(-1 / (period * cycles_remembered)), 2)
+    phase = 2 * np.pi * (np.cumsum(1 + pace * slow[:, :1], axis=0) / period + rng.random())
+    shape = np.sin(phase) + np.exp(6 * (np.cos(phase - 1) - 1))
+    return (1 + size * slow[:, 1:]) * shape + 0.1 * white(rng, rows)

@@ -9,11 +9,13 @@ import multiprocessing
 import os
 import pickle
 import re
+import runpy
 import zlib
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -28,6 +30,12 @@ def has_shared_data():
     if not SHARED.is_dir():
         print("Skipped: the public recordings are not at ../shared/data.")
     return SHARED.is_dir()
+
+
+@cache
+def shared_processes():
+    """The definitions that lie beside the public recordings."""
+    return SimpleNamespace(**runpy.run_path(str(SHARED.parent / "processes.py")))
 
 
 def _trial(function, name, index):

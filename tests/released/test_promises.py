@@ -130,6 +130,11 @@ def assert_same_form(new, old, key=""):
             assert_same_form(new[own], old[own], own)
     elif isinstance(old, list):
         assert isinstance(new, list) and (new or not old or key == "notes"), key
+        if key == "findings":  # their order depends on the method, and their fields on their kind
+            by_kind = {each["kind"]: each for each in new}
+            old = [each for each in old if each["kind"] in by_kind]
+            assert old or not new
+            new = [by_kind[each["kind"]] for each in old]
         for pair in zip(new, old, strict=False):
             assert_same_form(*pair)
     elif old is not None and new is not None:

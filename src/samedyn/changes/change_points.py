@@ -9,16 +9,18 @@ from typing import Any
 import numpy as np
 
 from samedyn.arguments import Array, Seed, integer_seed, level, whole_number
-from samedyn.changes.features import spread_out_rows, tracks_of
 from samedyn.changes.regimes import burn_in, drifting, earlier_alike
 from samedyn.changes.result import LEAST_ROWS, Change, ChangePoints
 from samedyn.checks.finding import Finding
 from samedyn.comparison.compare import compare
+from samedyn.embedding.circle import cut_open
 from samedyn.embedding.delays import checked_dynamics, delays_for, usual_decay_times
 from samedyn.engine.rows import constant_values
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.errors import InputError
+from samedyn.features.families import FOR_CHANGES
 from samedyn.features.observation import FeatureConfiguration
+from samedyn.features.survey import spread_out_rows
 from samedyn.noise.effective_size import long_run_variance
 from samedyn.progress import showing_progress
 from samedyn.recording import Recording
@@ -27,12 +29,12 @@ from samedyn.recording.runs import after_burn_in, as_runs
 from samedyn.recording.views import piece, row_number, time_of, with_channels
 from samedyn.segmentation.change import PLAUSIBLE_MISFIT, Step
 from samedyn.segmentation.search import SHORTEST_REGIME, Search
-from samedyn.summary.pairs import MOST_CHANNELS
+from samedyn.segmentation.tracks import of_kind
 from samedyn.summary.patterns import MOST_SHAPED
 from samedyn.wording import changes as words
 from samedyn.wording.units import spans_days
 
-_MEMORIES_IN_A_REGIME = 8
+_MEMORIES_IN_A_REGIME = 8  # Simulated: on the steady processes
 _ROWS_TO_DESCRIBE = 20_000
 
 
@@ -77,11 +79,11 @@ def change_points(
         return replace(result, reason=words.too_short(len(run), needed))
     if not is_moving.any():
         return result
-    moving = with_channels(run, np.flatnonzero(is_moving).tolist())
+    [[moving]] = cut_open([[with_channels(run, np.flatnonzero(is_moving).tolist())]])
     with single_threaded_blas(), showing_progress():
-        memory = usual_decay_times(spread_out_rows(moving), pieces=48)
+        memory = usual_decay_times(spread_out := spread_out_rows(moving), pieces=48)
         min_rows = min_rows or _shortest_regime(len(run), memory.min())
-        return _searched(replace(result, min_rows=min_rows), moving, memory)
+        return _searched(replace(result, min_rows=min_rows), moving, spread_out, memory)
 
 
 def _one_run(x: Any) -> Recording:
@@ -99,24 +101,27 @@ def _shortest_regime(rows: int, memory: float) -> int:
     return int(max(SHORTEST_REGIME, min(rows // 6, wanted)))
 
 
-def _searched(blank: ChangePoints, run: Recording, memory: Array) -> ChangePoints:
+def _searched(
+    blank: ChangePoints, run: Recording, spread_out: Array, memory: Array
+) -> ChangePoints:
     rng, rows = np.random.default_rng(blank.seed), len(run)
     longest = max(stop - start for start, stop in run.segments)
     delays = delays_for(memory, [run]) if blank.dynamics and longest >= LEAST_ROWS else False
-    [summary] = (
-        FeatureConfiguration(blank.delays or delays).observe({"A": [run]}, True, rng).summaries
-    )
-    tracks = list(tracks_of(run, summary, rng))
+    configuration = FeatureConfiguration(blank.delays or delays, families=FOR_CHANGES)
+    seen = configuration.observe({"A": [run]}, True, rng, fit_to=[spread_out])
+    [summary] = seen.summaries
+    tracks = [track for family in seen.families for track in family.tracks(summary)]
+    levels, spreads = (of_kind(tracks, kind) for kind in ("level", "spread"))
     steps = Search(tracks, rows, blank.min_rows, run.breaks, blank.alpha).steps()
 
-    settled = burn_in(tracks[0], summary.sample, steps, rows)
+    settled = burn_in(levels, summary.sample, steps, rows)
     steps = [_to_the_row(step, run) for step in steps if step.row > (settled or 0)]
     spans = list(pairwise([0, *(step.row for step in steps), rows]))
-    is_drifting = drifting(tracks[0], [(max(start, settled or 0), stop) for start, stop in spans])
+    is_drifting = drifting(levels, [(max(start, settled or 0), stop) for start, stop in spans])
     changes = [
         _described(step, run, (before[0], after[1]), blank, alike)
         for step, (before, after), alike in zip(
-            steps, pairwise(spans), earlier_alike(steps, tracks[1], ~is_drifting, rows), strict=True
+            steps, pairwise(spans), earlier_alike(steps, spreads, ~is_drifting, rows), strict=True
         )
     ]
     wandering = [name for name, is_so in zip(run.channels, is_drifting, strict=True) if is_so]
@@ -129,7 +134,7 @@ def _searched(blank: ChangePoints, run: Recording, memory: Array) -> ChangePoint
         reason=words.reason(firsts, blank.min_rows, wandering, to_drop, spans_days(*ends)),
         notes=(
             *blank.notes,
-            *words.limits(len(run.channels), MOST_CHANNELS, MOST_SHAPED * blank.dynamics),
+            *words.limits(len(run.channels), MOST_SHAPED * blank.dynamics),
         ),
         drifting=tuple(wandering),
         suggested_burn_in=to_drop,
@@ -162,10 +167,7 @@ def _described(
         piece(run, step.row, min(span[1], step.row + _ROWS_TO_DESCRIBE)),
         blank,
     )
-    is_of_one = step.track.kind not in ("distribution", "relation") or len(run.channels) == 1
-    seen_in = (
-        run.channels[step.group * len(run.channels) // step.track.groups] if is_of_one else None
-    )
+    seen_in = step.track.channel_of(step.group)
     channel, text = words.what_changed(
         findings, step.track.kind, seen_in, step.sides[:, 0].tolist()
     )

@@ -8,16 +8,16 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.checks.mixing import LEAST_EFFECTIVE_SIZE
-from samedyn.checks.transients import SETTLED
+from samedyn.checks.transients import fit_decay
 from samedyn.noise.effective_size import long_run_variance
 from samedyn.segmentation.change import Step, along
-from samedyn.segmentation.starts import settling, unsettled_parts
+from samedyn.segmentation.starts import unsettled_parts
 from samedyn.segmentation.step_odds import step_gains
 from samedyn.segmentation.tracks import Track, in_parts
 from samedyn.summary.row_sample import RowSample
 
 _PARTS = 64
-_LEAST_ODDS = np.log(100)
+_LEAST_ODDS = np.log(100)  # Judgement: decisive, on Jeffreys' scale
 _OTHER_SPREAD = np.log(2.5)  # in variance
 _MOST_REMEMBERED = 32
 
@@ -27,20 +27,16 @@ def burn_in(levels: Track, sample: RowSample, steps: Sequence[Step], rows: int) 
     edges = [0, *(step.row for step in steps), rows]
     end = next(b for a, b in pairwise(edges) if b == rows or (b > 4 * a and b > rows / 8))
     blocks = levels.blocks[levels.blocks.starts < end]
-    late = sample.values[(end // 2 <= sample.rows) & (sample.rows < end)]
-    if len(blocks) < 16 or len(late) < 4:
+    if len(blocks) < 16:
         return None
     parts = levels.means(in_parts(0, len(blocks), min(_PARTS, len(blocks))))[..., 0].T
     needed = 0.0
     for channel in np.flatnonzero(unsettled_parts(parts, _LEAST_ODDS + np.log(len(parts)))):
-        series, middles = blocks.means[:, channel, 0], blocks.starts + blocks.counts / 2
-        left = SETTLED * late[:, channel].std() or 1e-3 * np.ptp(series)
-        height, until = settling(middles, series, left)
-        decay = np.exp(-middles * np.log(max(abs(height) / left, np.e)) / until)
+        series, decay = blocks.means[:, channel, 0], fit_decay(blocks, int(channel), sample, end)
         centred = series - series.mean()
         by_a_step = step_gains(centred[None, :, None]).max() / (centred @ centred)
-        if np.corrcoef(decay, series)[0, 1] ** 2 > by_a_step:
-            needed = max(needed, until)
+        if decay and np.corrcoef(decay.curve, series)[0, 1] ** 2 > by_a_step:
+            needed = max(needed, decay.rows)
     return ceil(needed) if 0 < needed <= end / 2 else None
 
 

@@ -9,7 +9,7 @@ from samedyn.noise.extremes import PARTS, chance_of_reaching
 
 _LEAST_PARTS = 16
 _SERIES = 5
-_QUIETER = np.log(3)
+_QUIETER = np.log(3)  # Judgement: the factor that makes a spread a plain change
 
 
 def beyond_baseline(normal: Peaks, new: Peaks) -> Array:

@@ -7,15 +7,13 @@ import numpy as np
 from samedyn.arguments import Array
 from samedyn.checks.finding import Consequence, Finding
 from samedyn.effects.aspects import Aspects
-from samedyn.embedding.scale import bounded
 from samedyn.summary.moments import LEVEL, MOTION, SPREAD
 from samedyn.summary.summary import Summary
 
-PLAIN_SIZE = 3.0
-_VISIBLE_SIZE = 0.1
-_SUPPORTED = 0.005
+PLAIN_SIZE = 3.0  # Judgement: the three-sigma rule
+_VISIBLE_SIZE = 0.1  # Judgement: in deviations
+_SUPPORTED = 0.005  # Derived: 5% shared among the ten aspects
 _LIKELY = 0.05
-_PLAIN_CORRELATION = 0.15
 
 
 def sizes(pair: Sequence[Summary]) -> Array:
@@ -49,7 +47,10 @@ def changes_in(
         )
     if is_slow:  # its noise is not known, and only a gap can have proved it different
         is_supported[:] = False
-    is_supported[[LEVEL, SPREAD]] |= own_sizes > PLAIN_SIZE
+    # However narrow one side is, a move within the other's spread is not plain to see.
+    ends = np.array([aspects.before[index], aspects.after[index]])
+    is_visible = np.ptp(ends[:, LEVEL]) > ends[:, SPREAD].max(), True
+    is_supported[[LEVEL, SPREAD]] |= (own_sizes > PLAIN_SIZE) & is_visible
     is_supported[MOTION:] &= np.cumsum(is_supported[MOTION:]) == 1  # at the shortest delay
     is_supported[SPREAD + 1 :] &= bool(aspects.before[index, SPREAD] * aspects.after[index, SPREAD])
     about = {
@@ -94,6 +95,9 @@ def plain_changes(
         before, after = (
             float((s.sample.deviation if aspect else s.sample.centre)[channel]) for s in pair
         )
+        size = sizes(pair)[channel, aspect]
+        if aspect == SPREAD:  # in the unit of a proved change, beside which it is ranked
+            size = abs(after - before) / np.sqrt(max(before * after, widest[channel] ** 2 / 100))
         yield Finding(
             kind="apart" if is_apart[channel] else ("level", "spread")[aspect],
             consequence=consequence,
@@ -101,27 +105,5 @@ def plain_changes(
             channel=x.reference.channels[channel],
             before=before,
             after=after,
-            size=_finite(sizes(pair)[channel, aspect]),
-        )
-
-
-def relation(pair: Sequence[Summary], among: Array, pvalue: float) -> Iterator[Finding]:
-    """The two channels whose correlation has changed most, if it has plainly."""
-    correlations = []
-    for sample in (each.sample for each in pair):
-        z = bounded((sample.values - sample.centre) / (sample.scale + 1e-150)) * among
-        z = (z - z.mean(axis=0)) / (z.std(axis=0) + 1e-150)
-        correlations.append(z.T @ z / len(z))
-    change = np.triu(np.abs(correlations[0] - correlations[1]), 1)
-    first, second = np.unravel_index(change.argmax(), change.shape)
-    if change[first, second] > _PLAIN_CORRELATION:
-        yield Finding(
-            kind="relation",
-            consequence=Consequence.EVIDENCE,
-            group=pair[1].name,
-            channel=pair[0].reference.channels[first],
-            partner=pair[0].reference.channels[second],
-            before=float(correlations[0][first, second]),
-            after=float(correlations[1][first, second]),
-            pvalue=pvalue,
+            size=_finite(size),
         )

@@ -14,7 +14,7 @@ from samedyn.noise.extremes import PARTS
 from samedyn.summary.summary import Summary
 
 _MOST_STRETCHES = 50
-_REACH_OF_THE_BULK = 3
+_REACH_OF_THE_BULK = 3  # Judgement: the three-sigma rule
 _RARE = 0.98  # an episode lasts while blocks keep passing this quantile of the other group's
 _SHORTEST_PAUSE = 1 / 256  # of the rows: anything briefer lies within one episode
 
@@ -24,7 +24,10 @@ def episodes(own: Peaks, other: Peaks) -> Iterator[Finding]:
     centre, scale = other.centre, other.summary.sample.scale[:, None]
     looks = len(centre) * max(1, own.summary.rows / other.summary.rows)
     # A group that is further out all the time differs plainly, and has no episodes for that.
-    usual = [np.maximum(_usual_peak(each) - centre, 0) + scale + 1e-150 for each in (own, other)]
+    usual = [np.maximum(_usual_peak(each) - centre, 0) for each in (own, other)]
+    own_scale = own.summary.sample.scale[:, None]
+    wider = np.minimum(own_scale, scale * np.minimum(usual[0] / (usual[1] + 1e-150), 1e100))
+    usual = [usual[0] + np.maximum(scale, wider) + 1e-150, usual[1] + scale + 1e-150]
     stretch = np.clip(usual[0] / usual[1], 1, 1e100)
     reach = (other.top - centre) * stretch
     limit = np.minimum(limit_of(other.summary, other.parts, looks), 1e200) * stretch

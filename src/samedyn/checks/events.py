@@ -24,10 +24,10 @@ _PARTS = 64
 _LEAST_PARTS = 16
 _MOST_RUNS_SEARCHED = 8
 _MOST_CHANNELS_SEARCHED = 64
-_ALPHA = 0.1  # for all runs and channels together; a step must also be out of kind
-_LEAST_ODDS_OF_A_START = np.log(100)
+_ALPHA = 0.1  # Judgement: for all runs and channels; a step must also be out of kind
+_LEAST_ODDS_OF_A_START = np.log(100)  # Judgement: decisive, on Jeffreys' scale
 _LENGTHS, _NEARLY = (2, 3, 4, 6, 9, 14, 21, 32), 0.7
-_LEAST_GROWTH = np.log(1.25)  # of a spread
+_LEAST_GROWTH = np.log(1.25)  # Judgement: of a spread
 
 
 @dataclass(frozen=True)

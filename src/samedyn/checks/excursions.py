@@ -13,9 +13,10 @@ from samedyn.checks.changes import PLAIN_SIZE
 from samedyn.checks.finding import Consequence, Finding, place
 from samedyn.checks.peaks import Peaks
 from samedyn.engine.extremes import SIGNS
+from samedyn.summary.row_sample import RowSample
 
 _PARTS = 128
-SHORTEST, LONGEST = 1 / 8, 0.95  # of the rows; any longer, and the whole group has moved
+SHORTEST, LONGEST = 1 / 8, 0.95  # Judgement: any longer, and the whole group has moved
 
 
 def excursions(own: Peaks, other: Peaks, among: Array) -> Iterator[Finding]:
@@ -34,8 +35,10 @@ def excursions(own: Peaks, other: Peaks, among: Array) -> Iterator[Finding]:
         start, stop = (start, stop) if start else (stop, count)  # a step is told in order
         levels, deviation = parts.means[:, channel], usual.deviation[channel]
         before, after = np.median(levels[:start]), np.median(levels[start:stop])
+        end = parts.starts[stop - 1] + parts.counts[stop - 1]
+        # A group that is wider all the time is beyond the other anywhere, and has no step for that.
+        deviation = max(deviation, _quieter(own.summary.sample, channel, parts.starts[start], end))
         if abs(after - before) > PLAIN_SIZE * deviation / 2:
-            end = parts.starts[stop - 1] + parts.counts[stop - 1]
             yield Finding(
                 kind="step",
                 consequence=Consequence.DOUBT,
@@ -44,6 +47,12 @@ def excursions(own: Peaks, other: Peaks, among: Array) -> Iterator[Finding]:
                 after=float(after),
                 size=float(abs(after - before) / deviation),
             )
+
+
+def _quieter(sample: RowSample, channel: int, start: int, stop: int) -> float:
+    """The standard deviation within those rows or before them, whichever is less."""
+    masks = sample.rows < start, (start <= sample.rows) & (sample.rows < stop)
+    return min((sample[mask].deviation[channel] for mask in masks if mask.any()), default=0.0)
 
 
 def densest(is_out: Array) -> tuple[int, int]:

@@ -8,6 +8,8 @@ from typing import Any
 from samedyn.recording.timeline import Time
 from samedyn.summary.summary import Summary
 
+AGAINST_PEERS = ("offset", "gain", "own noise")  # kinds of change in a residual
+
 
 class Consequence(StrEnum):
     NOTE = "note"
@@ -46,12 +48,14 @@ class Finding:
     - `consequence`: "evidence" of a difference, with its adjusted `pvalue`; a "doubt", which
       rules out `not_distinguished` and `equivalent`; or a "note".
     - `group`, `run`, `recording`, `channel`: the side, the run's place in it and its name.
-      `partner` is the second channel of a relation.
+      `partner` is the second channel of a "relation", or the leading one of a "coupling".
+    - `channels`, `offset`: the columns over which a change was summed, and how many columns
+      apart the "neighbours" are.
     - `rows`, `times`: start and stop, as `--rows` counts them, and on the recording's clock.
       `stretches` has the rows of every episode, where there are several.
     - `before`, `after`: what is usual and what was seen instead, in the channel's own unit.
     - `size`: of the change, in standard deviations.
-    - `count`: of episodes, or of the rows that the text names.
+    - `count`: of episodes, or of the rows that the text names, such as a coupling's delay.
     - `band`: the frequencies that it is about. For a moved peak, `before` and `after` are its two;
       for a series of "harmonics", `after` is their spacing.
     """
@@ -73,6 +77,8 @@ class Finding:
     count: int | None = None
     pvalue: float | None = None
     band: Band | None = None
+    channels: tuple[str, ...] = ()
+    offset: int | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON. A date is in ISO form, and any other time in seconds."""

@@ -9,7 +9,7 @@ from samedyn.checks.finding import Consequence, Finding, place
 from samedyn.engine.extremes import PEAK
 from samedyn.summary.summary import Summary
 
-_LEAST_FROZEN_ROWS = 12
+_LEAST_FROZEN_ROWS = 12  # Judgement: all three say what is plain in a plot
 _LONGER_THAN_ANY_OTHER = 6
 _FAINT = 0.05
 

@@ -32,7 +32,8 @@ def wrapped_angles(summaries: Sequence[Summary], stretches: Sequence[Array]) -> 
         steps = np.concatenate([[0], *(np.abs(np.diff(rows[:, channel])) for rows in stretches)])
         name = summaries[0].reference.channels[channel]
         jumps = steps.max() > 0.9 * span[channel] and np.quantile(steps, 0.75) < 0.1 * span[channel]
-        if jumps or _ANGLE.search(name):
+        is_marked = name in summaries[0].reference.embedding.arcs_by_channel
+        if (jumps or _ANGLE.search(name)) and not is_marked:
             yield Finding(kind="angle", channel=name)
 
 

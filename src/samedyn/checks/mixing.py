@@ -3,6 +3,7 @@
 from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, islice
 from math import ceil
 
@@ -10,31 +11,38 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.checks.finding import Consequence, Finding
-from samedyn.mixing.tones import SHARP_ENOUGH_FOR_A_PHASE, find_lines
+from samedyn.mixing.tones import SHARP_ENOUGH_FOR_A_PHASE, Lines, find_lines
+from samedyn.mixing.wander import Wander, find_wander
 from samedyn.noise.contrast import Contrast
 from samedyn.noise.effective_size import effective_sample_size
+from samedyn.noise.model import MOST_COSINES, Noise, fit_noise
 from samedyn.noise.phase import Cycle
+from samedyn.series import dct_basis
 from samedyn.summary.moments import LEVEL, SPREAD
 from samedyn.summary.reference import CHANNELS
 from samedyn.summary.row_sample import RowSample
 from samedyn.summary.summary import Summary
 
-LEAST_ROWS = 15
-LEAST_EFFECTIVE_SIZE = 10
-AMPLE_EFFECTIVE_SIZE = 40
-_AS_WIDE = 2
+LEAST_ROWS = 15  # Judgement: the least sample, of rows or of cycles, that is tested
+LEAST_EFFECTIVE_SIZE = 10  # Simulated: random walks nearly always come out under it
+AMPLE_EFFECTIVE_SIZE = 40  # Judgement: well clear of that
+_AS_WIDE = 2  # Judgement: in variance
 _PARTS = 512
-_STEEP = 3
+_STEEP = 3  # Simulated: the fall of power over the first four cosines
 _MOST_PAIRS = 32
 
 
 @dataclass(frozen=True)
 class MixingDiagnostics:
-    """`effective_size` is (groups, channels): the effective sample size, up to the row sample."""
+    """`effective_size` is (groups, channels): the effective sample size, up to the row sample.
+
+    `wanders` has an entry for each group.
+    """
 
     effective_size: Array
     is_slow: Array
     cycles: dict[int, list[Cycle]]
+    wanders: Sequence[Wander | None] = ()
 
     @property
     def coarse_cycles(self) -> dict[int, list[Cycle]]:
@@ -58,6 +66,20 @@ class MixingDiagnostics:
         return list(islice(pairs, max(_MOST_PAIRS, len(periods))))
 
     @property
+    def most_cosines(self) -> int:
+        """Where pace and size wander, the cycles are the sample, and faster cosines add nothing."""
+        return min([MOST_COSINES, *(each.cycles // 2 for each in self.wanders if each)])
+
+    @cached_property
+    def pace_noise(self) -> Noise | None:
+        """The shape of the noise that a wandering pace brings into all features of motion."""
+        if not (paces := [each.pace for each in self.wanders if each]):
+            return None
+        orders = np.arange(1, max(2, min(map(len, paces)) // 2))
+        power = sum((dct_basis(orders, len(own)) @ own) ** 2 / len(own) for own in paces)
+        return fit_noise(np.atleast_2d(power), (1, 1), sources=len(paces))
+
+    @property
     def is_ordinary(self) -> Array:
         return ~self.is_slow & ~np.isin(np.arange(len(self.is_slow)), list(self.coarse_cycles))
 
@@ -70,20 +92,23 @@ def diagnose_mixing(
     # A group that is well sampled has shown all the values that a narrower one could be hiding.
     shown = np.max(variance * (effective_size >= AMPLE_EFFECTIVE_SIZE), axis=0)
     is_slow = ((effective_size < LEAST_EFFECTIVE_SIZE) & (variance > _AS_WIDE * shown)).any(axis=0)
-    return MixingDiagnostics(
-        np.where(variance > 0, effective_size, np.inf), is_slow, _cycles(stretches)
-    )
+    lines = [find_lines(rows, SHARP_ENOUGH_FOR_A_PHASE) for rows, _ in stretches]
+    # Several runs, or one far longer than its stretch, show their own wander.
+    wanders = [
+        find_wander(rows, own) if own and length < 2 * len(rows) and not sample.runs.any() else None
+        for (rows, length), own, sample in zip(stretches, lines, samples, strict=False)
+    ]
+    effective_size = np.where(variance > 0, effective_size, np.inf)
+    return MixingDiagnostics(effective_size, is_slow, _cycles(stretches, lines), wanders)
 
 
-def _cycles(stretches: Sequence[tuple[Array, int]]) -> dict[int, list[Cycle]]:
+def _cycles(
+    stretches: Sequence[tuple[Array, int]], lines: Sequence[Sequence[Lines]]
+) -> dict[int, list[Cycle]]:
     """For each periodic channel, a cycle in every group: its own, or else that of another."""
     periods = [
-        {
-            lines.channel: period
-            for lines in find_lines(rows, SHARP_ENOUGH_FOR_A_PHASE)
-            if (period := lines.whole_period(length))
-        }
-        for rows, length in stretches
+        {each.channel: period for each in own if (period := each.whole_period(length))}
+        for own, (_, length) in zip(lines, stretches, strict=True)
     ]
     return {
         channel: [
@@ -140,6 +165,18 @@ def slow_channels(summaries: Sequence[Summary], mixing: MixingDiagnostics) -> It
             channel=summary.reference.channels[channel],
             count=ceil(AMPLE_EFFECTIVE_SIZE / effective_size) * summary.rows,
         )
+
+
+def few_cycles(summaries: Sequence[Summary], mixing: MixingDiagnostics) -> Iterator[Finding]:
+    for summary, wander in zip(summaries, mixing.wanders, strict=False):
+        if wander and wander.cycles < LEAST_ROWS:
+            yield Finding(
+                kind="few cycles",
+                consequence=Consequence.DOUBT,
+                group=summary.name,
+                channel=summary.reference.channels[wander.channel],
+                count=wander.cycles,
+            )
 
 
 def drifts(channels: Contrast, names: Sequence[str], among: Array) -> Iterator[Finding]:

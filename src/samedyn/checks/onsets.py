@@ -14,15 +14,17 @@ from samedyn.checks.finding import Consequence, Finding, place
 from samedyn.effects.spans import Span
 from samedyn.engine.blocks import Blocks
 from samedyn.noise.extremes import far_limit
+from samedyn.noise.student import two_tailed_quantile
 from samedyn.summary.spectra import FAINTEST
 from samedyn.summary.summary import Summary
 
 _PARTS = 16
-_CLEAR = 7  # standard errors; the stretch is the best of thousands
+_CHANCE = 6e-6  # Simulated: for all channels; in each, the stretch is the best of thousands
 
 
 def onsets(own: Summary, other: Summary, among: Array) -> Iterator[Finding]:
     """One for each channel of the mask `among` at most, at the finest resolution that shows it."""
+    chance = _CHANCE / len(among)
     left = among & (len(own.runs) == 1)
     for spectra in own.reference.spectra[::-1]:
         blocks, usual = own.sums[spectra.name], other.sums[spectra.name]
@@ -34,7 +36,9 @@ def onsets(own: Summary, other: Summary, among: Array) -> Iterator[Finding]:
         is_louder, is_quieter = (seen**way > far_limit(normal**way, 0, 1) for way in (1, -1))
         for is_out in (is_louder, is_quieter):
             for channel in np.flatnonzero(left & (is_out[1:] & is_out[:-1]).any(axis=(0, 2))):
-                if found := _onset(seen[:, channel], normal[:, channel], is_out[:, channel]):
+                if found := _onset(
+                    seen[:, channel], normal[:, channel], is_out[:, channel], chance
+                ):
                     (start, stop, span), left[channel] = found, False
                     yield Finding(
                         kind="onset",
@@ -45,7 +49,9 @@ def onsets(own: Summary, other: Summary, among: Array) -> Iterator[Finding]:
                     )
 
 
-def _onset(seen: Array, normal: Array, is_out: Array) -> tuple[int, int, Span] | None:
+def _onset(
+    seen: Array, normal: Array, is_out: Array, chance: float
+) -> tuple[int, int, Span] | None:
     """From (parts, bins): the parts and bins of a stretch that stands out from the rest too."""
     lasting = np.flatnonzero((is_out[1:] & is_out[:-1]).any(axis=0))
     distances = np.abs(seen - normal.mean(axis=0))[:, lasting] / normal.mean(axis=0)[lasting]
@@ -59,7 +65,8 @@ def _onset(seen: Array, normal: Array, is_out: Array) -> tuple[int, int, Span] |
         return None
     inside, rest = height[start:stop], np.delete(height, np.s_[start:stop])
     scatter = (inside.var() * len(inside) + rest.var() * len(rest)) / (len(height) - 2)
-    if inside.mean() - rest.mean() < _CLEAR * np.sqrt(scatter * (1 / len(inside) + 1 / len(rest))):
+    clear = two_tailed_quantile(chance, len(height) - 2)
+    if inside.mean() - rest.mean() < clear * np.sqrt(scatter * (1 / len(inside) + 1 / len(rest))):
         return None
     levels = 30 * np.log10([normal.mean(axis=0), seen[start:stop].mean(axis=0)])
     gains = levels[1] - levels[0]

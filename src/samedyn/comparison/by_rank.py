@@ -1,5 +1,6 @@
 """`method="rank"`: one run against many of its length, among which it should not stand out."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +10,12 @@ from samedyn.checks.finding import Consequence, Finding
 from samedyn.comparison.by_rotation import by_rotation
 from samedyn.comparison.case import Case, Outcome
 from samedyn.comparison.options import MOST_RANKED
+from samedyn.features.estimated import EstimatedFamily
+from samedyn.features.family import Family, Tested
+from samedyn.nulls.bins import Bins
 from samedyn.nulls.calibration import adjusted, extrapolated, pvalue_of
 from samedyn.nulls.evidence import Evidence
 from samedyn.nulls.rank import left_out_scores, rank_statistic
-from samedyn.summary.reference import CHANNELS, JOINT
 from samedyn.wording import methods as words
 
 
@@ -27,8 +30,9 @@ def by_rank(case: Case) -> Outcome:
         )
     if not outcome.evidence:
         return outcome
-    joint, *channels = _points(case)
-    pvalue = pvalue_of(rank_statistic(_together(case, joint, channels)))
+    points = _points(case)
+    pvalue = pvalue_of(_statistic(case, points))
+    channels = [own for family, arrays in points.items() if family.is_by_channel for own in arrays]
     largest = np.max([np.abs(left_out_scores(own)).max(axis=2) for own in channels], axis=0)
     of_channels = np.maximum(adjusted(largest[0], largest.max(axis=1)), pvalue)
     notes = [Finding(kind="floor", text=words.floor_of_a_rank(n + m - 1))] * (floor > 1e-3)
@@ -38,8 +42,22 @@ def by_rank(case: Case) -> Outcome:
         outcome.distance,
         notes,
         effective_size,
-        bins=outcome.bins,
+        families={**outcome.families, **_single_statistics(points, largest)},
     )
+
+
+def _single_statistics(points: Mapping[Family, list[Array]], rivals: Array) -> dict[Family, Tested]:
+    """Those between channels are named by their own rank, beside the channels' `rivals`."""
+    scores = {
+        family: np.abs(left_out_scores(own[0][:, 0]))
+        for family, own in points.items()
+        if isinstance(family, EstimatedFamily)
+    }
+    largest = np.hstack([rivals, *scores.values()]).max(axis=1)
+    return {
+        family: Tested([Bins(own[:1], largest[None])], float(adjusted(own[0], largest).min()))
+        for family, own in scores.items()
+    }
 
 
 def held_to_its_rank(case: Case, outcome: Outcome) -> Outcome:
@@ -47,26 +65,23 @@ def held_to_its_rank(case: Case, outcome: Outcome) -> Outcome:
     would. So the one run must also lead them, and by enough."""
     if not outcome.evidence or case.has_own_kernel:
         return outcome
-    joint, *channels = _points(case)
-    statistic = rank_statistic(_together(case, joint, channels))
+    statistic = _statistic(case, _points(case))
     least = float(extrapolated(statistic[:1], statistic)[0])
     main, *others = outcome.evidence
     main = replace(main, pvalue=max(main.pvalue, least), channels=np.maximum(main.channels, least))
     return replace(outcome, evidence=[main, *others])
 
 
-def _together(case: Case, joint: Array, channels: list[Array]) -> Array:
-    used = [joint] if case.has_own_kernel else [joint, *channels]
-    return np.hstack([own.reshape(len(own), -1) for own in used])
+def _statistic(case: Case, points: Mapping[Family, list[Array]]) -> Array:
+    used = [f for f in points if not (case.has_own_kernel and f.is_by_channel)]
+    return rank_statistic(np.hstack([own.reshape(len(own), -1) for f in used for own in points[f]]))
 
 
-def _points(case: Case) -> list[Array]:
-    """Of kernels, moments and each spectrum: (runs, groups, features), the one run first."""
-    reference, sides = case.seen.reference, sorted(case.pair, key=lambda side: len(side.runs))
-    names = [JOINT if JOINT in reference.features else reference.for_distance, CHANNELS]
-    found = []
-    for name in (*names, *(each.name for each in reference.spectra)):
-        means = np.vstack([(sums := side.sums[name]).merged(sums.firsts).means for side in sides])
-        means = means[:MOST_RANKED]
-        found.append(means.reshape(len(means), 1 if name == names[0] else len(case.names), -1))
-    return found
+def _points(case: Case) -> dict[Family, list[Array]]:
+    """Each family's features by run, the one run first."""
+    sides = sorted(case.pair, key=lambda side: len(side.runs))
+    means = {
+        name: np.vstack([side.run_means(name) for side in sides])[:MOST_RANKED]
+        for name in case.seen.reference.reducers
+    }
+    return {family: family.of_runs(means) for family in case.seen.families}

@@ -30,7 +30,7 @@ from samedyn.wording import methods as words
 
 MOST_KEPT_ROWS = 5000
 _LEAST_ROWS_TO_FIND_A_LAG = 32
-_FAINT_AND_SLOW = 1.8  # times the lag: a memory that pairs of rows did not show
+_FAINT_AND_SLOW = 1.8  # Simulated: times the lag, a memory that pairs of rows did not show
 
 
 def by_thinning(case: Case) -> Outcome:

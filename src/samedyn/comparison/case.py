@@ -1,24 +1,22 @@
 """What every method is given, and what it hands back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from operator import call
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 
-from samedyn.arguments import Array
 from samedyn.checks.finding import Finding
 from samedyn.comparison.options import Options
 from samedyn.effects.distance import Distance
-from samedyn.engine.workers import run_tasks
+from samedyn.features.family import Family, Tested
 from samedyn.features.observation import Observation
+from samedyn.features.two_samples import TwoSamples
 from samedyn.noise.contrast import Contrast
 from samedyn.nulls.evidence import Evidence
 from samedyn.recording import Recording
 from samedyn.summary.summary import Summary
-
-A_MINUS_B = np.array([1.0, -1.0])
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,6 @@ class Case:
     seen: Observation
     options: Options
     rng: np.random.Generator
-    _contrasts: dict[str, Contrast] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def pair(self) -> Sequence[Summary]:
@@ -39,24 +36,23 @@ class Case:
     def names(self) -> Sequence[str]:
         return self.seen.reference.channels
 
+    @cached_property
+    def samples(self) -> TwoSamples:
+        return TwoSamples(self.pair, self.seen.mixing)
+
     @property
     def has_own_kernel(self) -> bool:
-        """A kernel of the caller's choice defines the question, so nothing else gives evidence."""
-        return len(self.seen.reference.embedding.kernels) == 1
+        return self.samples.has_own_kernel
 
-    def contrast(self, features: str) -> Contrast:
-        if features not in self._contrasts:
-            tasks = [(side.coefficients, features) for side in self.pair]
-            parts = list(run_tasks(call, tasks, "Noise", local=True))
-            self._contrasts[features] = Contrast(parts, A_MINUS_B)
-        return self._contrasts[features]
+    def contrast(self, name: str) -> Contrast:
+        return self.samples.contrast(name)
 
 
 @dataclass(frozen=True)
 class Outcome:
     """`evidence` is empty where the method declines, and no p-value is under `floor`.
 
-    `bins` holds the adjusted p-values of the spectra, (channels, bins) at each resolution.
+    `families` has what each of them found.
     """
 
     evidence: Sequence[Evidence] = ()
@@ -65,7 +61,7 @@ class Outcome:
     findings: Sequence[Finding] = ()
     effective_size: tuple[float, float] | None = None
     lag: int | None = None
-    bins: Sequence[Array] = ()
+    families: Mapping[Family, Tested] = field(default_factory=dict)
 
 
 Method: TypeAlias = Callable[[Case], Outcome]

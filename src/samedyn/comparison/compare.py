@@ -31,7 +31,7 @@ _METHODS: dict[str, Method] = {
     "thinning": by_thinning,
     "rank": by_rank,
 }
-_ALIKE_IN_LENGTH = 1.1
+_ALIKE_IN_LENGTH = 1.1  # Judgement: their noise then differs by 5%
 
 
 def compare(
@@ -123,7 +123,7 @@ def _prepared(
     groups = {"x": x, "y": y}
     if isinstance(options.tolerance, Like):
         groups["like"] = options.tolerance.recordings
-    sides, notes = preparation.apply(groups, given.channels if given else None)
+    sides, notes = preparation.apply(groups, given, configuration.kernel)
     if given:
         given.require_same_rate([run for side in sides for run in side])
     if given or not configuration.allows_dropping_channels:

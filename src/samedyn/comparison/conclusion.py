@@ -1,28 +1,29 @@
 """Putting a method's outcome together with all else that the summaries show."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from samedyn.arguments import Array
-from samedyn.checks.bands import find_bands
-from samedyn.checks.changes import changes_in, plain_changes, relation, sizes
-from samedyn.checks.finding import Consequence, Finding
+from samedyn.checks.changes import plain_changes, sizes
+from samedyn.checks.finding import AGAINST_PEERS, Consequence, Finding
 from samedyn.checks.hints import other_motion, same_rows, wrapped_angles
 from samedyn.checks.mixing import effective_size_of
 from samedyn.comparison.case import Case, Outcome
+from samedyn.comparison.combination import described
 from samedyn.comparison.departures import find_departures
 from samedyn.comparison.limits import Limits, measures
 from samedyn.comparison.result import Comparison
 from samedyn.comparison.verdict import decide
-from samedyn.effects.aspects import compare_aspects
 from samedyn.effects.yardsticks import between_halves, equivalent_shift
+from samedyn.features.family import Family, Tested
 from samedyn.nulls.evidence import Evidence, weighted_bonferroni
 from samedyn.summary.summary import Summary
 from samedyn.wording.findings import worded
 from samedyn.wording.verdicts import Account, other_side
 
-_MOST_DESCRIBED = 32
+_LESS_SURE = 10  # Judgement: an order of magnitude; it only orders the words
 _SIZELESS = ("level", "freeze", "faint", "episodes")  # without a size, these are beyond measure
 
 
@@ -53,10 +54,14 @@ def conclude(
 
     evidence = weighed(options.baseline)
     is_rejected = evidence.pvalue <= alpha
+    proved, bands = (
+        described(case, evidence.channels, outcome.families) if is_rejected else ([], [])
+    )
+    evidence = _crediting(case, evidence, proved)
     differs = (evidence.channels <= alpha) & is_rejected
-    bands, spectral = find_bands(case.pair, outcome.bins, alpha) if is_rejected else ([], [])
-    found = [*departures.findings, *outcome.findings, *spectral]
-    findings = _findings(case, evidence, differs, found, limits)
+    findings = _findings(
+        case, evidence, differs, [*departures.findings, *outcome.findings, *proved], limits
+    )
     measured = measures(case, limits, distance, differs) if limits else None
     # What leaves a baseline is different, whatever the tolerance.
     verdict = decide(
@@ -108,7 +113,6 @@ def _findings(
 ) -> list[Finding]:
     """All of them, worded: the largest change first, and notes last."""
     pair, seen = case.pair, case.seen
-    found += _proved(case, evidence, differs, found)
     is_told = np.isin(case.names, [f.channel or "" for f in found if f.rows and f.kind != "wild"])
     # An event makes a channel look slow, and a longer recording would not help with that.
     found = [f for f in found if not (f.kind in ("slow", "drift") and _is_explained(f, found))]
@@ -125,23 +129,20 @@ def _findings(
     return [worded(finding, other_side(finding)) for finding in _by_weight(found)]
 
 
-def differences(case: Case, evidence: Evidence, bins: Sequence[Array]) -> list[Finding]:
+def _crediting(case: Case, evidence: Evidence, proved: Sequence[Finding]) -> Evidence:
+    """A channel that alone has left its peers differs, though it passed its own tests."""
+    channels = evidence.channels.copy()
+    for each in proved:
+        if each.kind in AGAINST_PEERS:
+            at = case.names.index(each.channel)
+            channels[at] = min(channels[at], max(each.pvalue or 1, evidence.pvalue))
+    return replace(evidence, channels=channels)
+
+
+def differences(case: Case, channels: Array, tested: Mapping[Family, Tested]) -> list[Finding]:
     """How the second side differs from the first, worded, the largest change first."""
-    alpha = case.options.alpha
-    found = find_bands(case.pair, bins, alpha)[1]
-    found += _proved(case, evidence, evidence.channels <= alpha, found)
+    found = described(case, channels, tested)[0]
     return [worded(finding, case.pair[0].name) for finding in _by_weight(found)]
-
-
-def _proved(
-    case: Case, evidence: Evidence, differs: Array, found: Sequence[Finding]
-) -> list[Finding]:
-    """The changes in the channels that differ, or else in a relation."""
-    has_bands = {each.channel for each in found if each.band and each.pvalue}
-    if evidence.pvalue <= case.options.alpha and not differs.any() and not has_bands:
-        among = case.seen.reference.joint | ~case.seen.mixing.is_slow
-        return list(relation(case.pair, among, evidence.pvalue))
-    return _changes(case, evidence, differs, has_bands)
 
 
 def _by_weight(found: Sequence[Finding]) -> list[Finding]:
@@ -153,8 +154,12 @@ def _by_weight(found: Sequence[Finding]) -> list[Finding]:
             or (finding.size is not None and finding.channel not in slow)
         )
         size = np.inf if finding.size is None and finding.kind in _SIZELESS else finding.size or 0
-        return finding.consequence == Consequence.NOTE, not is_change, -size, finding.pvalue or 1
+        # Beside a sure change, a small and borderline one is as likely to be chance.
+        is_borderline = size < 1 and (finding.pvalue or 0) > _LESS_SURE * surest
+        is_note = finding.consequence == Consequence.NOTE
+        return is_note, not is_change, is_borderline, -size, finding.pvalue or 1
 
+    surest = min((each.pvalue for each in found if each.pvalue), default=1)
     slow = {each.channel for each in found if each.kind == "slow"}
     return sorted(found, key=weight)
 
@@ -167,30 +172,6 @@ def _is_explained(mixing: Finding, found: Sequence[Finding]) -> bool:
         and mixing.group in (None, each.group)
         for each in found
     )
-
-
-def _changes(
-    case: Case, evidence: Evidence, differs: Array, explained: Container[str | None]
-) -> list[Finding]:
-    order = np.lexsort((-sizes(case.pair).max(axis=1), evidence.channels))
-    channels = order[differs[order]][:_MOST_DESCRIBED]
-    if not channels.size:
-        return []
-    aspects = compare_aspects(case.pair, channels, case.seen.mixing.effective_size[:, channels])
-    is_slow = case.seen.mixing.is_slow & ~case.seen.reference.joint
-    return [
-        finding
-        for index, c in enumerate(channels)
-        for finding in changes_in(
-            case.pair,
-            c,
-            aspects,
-            index,
-            float(evidence.channels[c]),
-            is_slow[c],
-            case.names[c] in explained,
-        )
-    ]
 
 
 def suggested_burn_in(

@@ -20,11 +20,11 @@ from samedyn.comparison.case import Case
 from samedyn.noise.extremes import chance_of_episodes
 from samedyn.nulls.evidence import Evidence
 
-_SEVERAL = 4
+_SEVERAL = 4  # Derived: the fewest with a chance under 5%
 # Four episodes against none have a chance of 0.04, so they need nearly all of alpha. The main
 # test can spare it there, because those episodes swell its noise.
 _WEIGHT_OF_EPISODES = 8
-_WEIGHT_OF_A_BASELINE = 1
+_WEIGHT_OF_A_BASELINE = 1  # Judgement: half of alpha
 _PRECEDENCE = ("freeze", "faint", "transient", "blow-up", "step", "spread step", "episodes")
 
 

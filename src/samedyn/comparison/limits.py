@@ -8,12 +8,13 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.checks.mixing import diagnose_mixing
-from samedyn.comparison.case import A_MINUS_B, Case
+from samedyn.comparison.case import Case
 from samedyn.comparison.tolerance import Like, Shift
 from samedyn.effects.aspects import Aspects, compare_aspects
 from samedyn.effects.distance import Distance, contrast_distance, with_remainder
 from samedyn.effects.yardsticks import shift_distances
 from samedyn.errors import InputError
+from samedyn.features.two_samples import A_MINUS_B
 from samedyn.noise.contrast import Contrast
 from samedyn.recording import Recording
 from samedyn.recording.views import piece
@@ -28,7 +29,7 @@ _FARTHEST_PAIRS = 6
 _MOST_RUNS_OF_A = 32
 _YARDSTICK_ROWS = 768
 _SATURATED = 0.9  # of the distance made by moving a channel out of the kernel's sight
-_BORROWED = 2
+_BORROWED = 2  # Judgement: times its own bound
 
 
 @dataclass(frozen=True)

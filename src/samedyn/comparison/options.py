@@ -12,8 +12,8 @@ from samedyn.nulls.calibration import SMALLEST_ALPHA
 from samedyn.nulls.permutation import Design
 
 METHODS = ("auto", "rotation", "thinning", "runs", "rank")
-LEAST_RUNS = 4
-LEAST_PAIRS = 6
+LEAST_RUNS = 4  # Derived: the fewest whose permutations reach 5%
+LEAST_PAIRS = 6  # Derived: likewise
 MOST_RANKED = 1000
 
 

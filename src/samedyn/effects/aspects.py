@@ -6,17 +6,18 @@ carries it over to all rows, and gives its noise.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from samedyn.arguments import Array
+from samedyn.embedding.circle import about_own_mean
 from samedyn.noise.contrast import Contrast
 from samedyn.noise.model import fit_noise
 from samedyn.noise.student import two_tailed_quantile, two_tails
 from samedyn.summary.moments import LEVEL, SPREAD
 from samedyn.summary.reference import CHANNELS
-from samedyn.summary.row_sample import FARTHEST
+from samedyn.summary.row_sample import FARTHEST, RowSample
 from samedyn.summary.summary import Summary
 
 
@@ -80,9 +81,21 @@ def compare_aspects(pair: Sequence[Summary], channels: Array, effective_size: Ar
     return Aspects(values[0], values[1], np.sqrt(variance), noise.cosines.reshape(variance.shape))
 
 
+def _with_own_arcs(summary: Summary) -> RowSample:
+    """On the common arc, the part of a wide angle that crosses the cut would count backwards."""
+    reference, sample = summary.reference, summary.sample
+    if not reference.embedding.arcs:
+        return sample
+    stacked = sample.stacked.copy()
+    for name, start, period in reference.embedding.arcs:
+        at = reference.channels.index(name)
+        stacked[..., at] = about_own_mean(stacked[..., at], start, period)
+    return replace(sample, stacked=stacked)
+
+
 def _measured(summary: Summary, channels: Array) -> tuple[Array, Array]:
     """Each aspect, and how much each sampled row adds to it: (channels, rows, aspects)."""
-    sample = summary.sample
+    sample = _with_own_arcs(summary)
     centre, scale = sample.centre[channels], sample.scale[channels]
     rows = (sample.stacked[:, :, channels] - centre) / np.where(scale > 0, scale, 1)
     rows = np.clip(rows, -FARTHEST, FARTHEST)

@@ -13,6 +13,7 @@ from samedyn.kernels.base import positive_squared_distances
 from samedyn.kernels.stationary import Stationary
 from samedyn.recording import Recording
 from samedyn.recording.resampling import require_rate
+from samedyn.recording.views import Arcs
 
 LANDMARKS = 96
 _BANDWIDTH_ROWS = 256
@@ -25,7 +26,8 @@ class Embedding:
 
     Each row becomes (row - `centre`) / `scale`, is stacked with its copies at `delays`, and is
     compared with the `landmarks` through each of `kernels`. Distances use the first, `kernel`.
-    `step` is the time between the rows that it was fitted to, in seconds, where known.
+    `step` is the time between the rows that it was fitted to, in seconds, where known. `arcs`
+    has each angle's name, the value at which its circle is cut open, and its period.
     """
 
     channels: tuple[str, ...]
@@ -35,10 +37,15 @@ class Embedding:
     kernels: tuple[Kernel, ...]
     landmarks: Array
     step: float | None = None
+    arcs: tuple[tuple[str, float, float], ...] = ()
 
     @property
     def kernel(self) -> Kernel:
         return self.kernels[0]
+
+    @property
+    def arcs_by_channel(self) -> Arcs:
+        return {name: (start, period) for name, start, period in self.arcs}
 
     def to_dict(self) -> dict[str, Any]:
         """A description in plain values, without the landmarks."""
@@ -51,6 +58,7 @@ class Embedding:
             "bandwidth": getattr(self.kernel, "bandwidth", None),
             "landmarks": len(self.landmarks),
             "step": self.step,
+            "angles": {name: period for name, _, period in self.arcs},
         }
 
     def require_same_rate(self, runs: Sequence[Recording]) -> None:
@@ -68,6 +76,7 @@ def fit_embedding(
     standardize: bool = True,
     landmarks: int = LANDMARKS,
     step: float | None = None,
+    arcs: Arcs | None = None,
 ) -> Embedding:
     """From rows in random order, of shape (rows, delays, channels)."""
     centre, scale = robust_scale(sample[:, 0])
@@ -79,7 +88,8 @@ def fit_embedding(
     points = standardized(sample, centre, scale)
     kernels = _default_kernels(points) if kernel is None else (kernel.fit(points),)
     chosen = _distinct(points, landmarks)
-    return Embedding(tuple(channels), centre, scale, tuple(delays), kernels, chosen, step)
+    angles = tuple((name, *arc) for name, arc in (arcs or {}).items())
+    return Embedding(tuple(channels), centre, scale, tuple(delays), kernels, chosen, step, angles)
 
 
 def standardized(sample: Array, centre: Array, scale: Array) -> Array:

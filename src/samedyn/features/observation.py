@@ -1,8 +1,7 @@
-"""From runs to summaries: a glance, the fit of the features, and one pass over all rows."""
+"""From runs to summaries: a row sample, the fit of the features, and one pass over all rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import combinations
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,20 +9,18 @@ from samedyn.arguments import Array
 from samedyn.checks.mixing import MixingDiagnostics, diagnose_mixing
 from samedyn.embedding.delays import require_reach, resolve_delays
 from samedyn.embedding.embedding import Embedding, fit_embedding
-from samedyn.embedding.scale import robust_scale
 from samedyn.engine.rows import STRETCH_ROWS, stretch
 from samedyn.errors import InputError
+from samedyn.features.families import BESIDE_AN_OWN_KERNEL, COMMON, Kinds, fit_families, reducers_of
+from samedyn.features.family import Family
+from samedyn.features.survey import Survey
 from samedyn.kernels import Kernel
 from samedyn.kernels.stationary import Stationary
 from samedyn.recording import Recording
-from samedyn.summary.moments import ChannelMoments
-from samedyn.summary.products import Products
+from samedyn.recording.views import arcs_of
 from samedyn.summary.reference import Reference
 from samedyn.summary.row_sample import RowSample, by_turns
-from samedyn.summary.spectra import fit_spectra
 from samedyn.summary.summary import Summary, summarise
-
-_MOST_RELATED = 16
 
 
 @dataclass(frozen=True)
@@ -33,6 +30,7 @@ class Observation:
     summaries: Sequence[Summary]
     stretches: Sequence[Array]
     mixing: MixingDiagnostics
+    families: Sequence[Family]
 
     @property
     def reference(self) -> Reference:
@@ -49,7 +47,7 @@ class FeatureConfiguration:
     standardize: bool = True
     given: Embedding | None = None
     first_only: bool = False
-    with_relations: bool = False
+    families: Kinds = COMMON
     by_rows: bool = False
 
     @property
@@ -58,9 +56,16 @@ class FeatureConfiguration:
         return isinstance(kernel, Stationary | None)
 
     def observe(
-        self, groups: dict[str, Sequence[Recording]], whole_runs: bool, rng: np.random.Generator
+        self,
+        groups: dict[str, Sequence[Recording]],
+        whole_runs: bool,
+        rng: np.random.Generator,
+        fit_to: Sequence[Array] = (),
     ) -> Observation:
-        """Between `whole_runs`, a slow channel or a starting phase is noise like any other."""
+        """Between `whole_runs`, a slow channel or a starting phase is noise like any other.
+
+        `fit_to` are stretches of rows for the families, if not those in the middle of the runs.
+        """
         sides = list(groups.values())
         runs = [run for side in sides for run in side]
         fitted_on = sides[0] if self.first_only else runs
@@ -80,21 +85,17 @@ class FeatureConfiguration:
             kernel=self.kernel,
             standardize=self.standardize,
             step=next((run.step for run in runs if run.step), None),
+            arcs=arcs_of(runs[0]),
         )
         joint = mixing.is_ordinary | whole_runs
         if not self.allows_dropping_channels:
             joint[:] = joint.all()
-        reference = Reference(embedding, ChannelMoments(pooled, delays), joint)
-        if len(embedding.kernels) > 1:  # a kernel of the caller's stands alone
-            if reference.has_dynamics:
-                spectra = fit_spectra(sides, *robust_scale(pooled[:, 0]), in_every_run=whole_runs)
-                reference = replace(reference, spectra=spectra)
-            if not whole_runs and (pairs := mixing.pairs_in_step):
-                reference = replace(reference, products=Products(pooled, pairs, delays))
-        if self.with_relations and 1 < joint.sum() <= _MOST_RELATED:
-            pairs = list(combinations(np.flatnonzero(joint).tolist(), 2))
-            reference = replace(reference, relations=Products(pooled, pairs, (0,)))
-        return Observation(summarise(reference, groups, samples), stretches, mixing)
+        cycles = None if whole_runs else mixing
+        survey = Survey(sides, pooled, embedding, joint, cycles, rng, stretches_given=fit_to)
+        kinds = self.families if len(embedding.kernels) > 1 else BESIDE_AN_OWN_KERNEL
+        families = fit_families(kinds, survey)
+        reference = Reference(embedding, joint, reducers_of(families))
+        return Observation(summarise(reference, groups, samples), stretches, mixing, families)
 
 
 def _require_ordinary_sizes(samples: Sequence[RowSample], names: Sequence[str]) -> None:

@@ -6,8 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from samedyn.embedding import Embedding
+from samedyn.embedding.circle import cut_open
 from samedyn.engine.rows import constant_values, overview, with_stretch_held
 from samedyn.errors import InputError
+from samedyn.kernels import Kernel
 from samedyn.phrases import listing
 from samedyn.recording import Recording
 from samedyn.recording.matching import match_channels
@@ -31,9 +34,13 @@ class Preparation:
     dynamics: bool = False
 
     def apply(
-        self, groups: dict[str, Any], wanted: Sequence[str] | None = None
+        self, groups: dict[str, Any], given: Embedding | None = None, kernel: Kernel | None = None
     ) -> tuple[list[list[Recording]], list[str]]:
-        """The runs of each group, and notes on what was done to them."""
+        """The runs of each group, and notes on what was done to them.
+
+        The embedding `given` fixes the channels, and where their circles are cut.
+        """
+        wanted = given.channels if given else None
         sides = [as_runs(data, name) for name, data in groups.items()]
         runs = [self._after_burn_in(run) for side in sides for run in side]
         notes = reading_notes(runs) + _overlaps(sides)
@@ -55,7 +62,10 @@ class Preparation:
                 f"Each recording was {' and '.join(done)} by itself, which hides such changes."
             )
         ends = np.cumsum([len(side) for side in sides])
-        return [runs[end - len(side) : end] for side, end in zip(sides, ends, strict=True)], notes
+        sides = [runs[end - len(side) : end] for side, end in zip(sides, ends, strict=True)]
+        if given and given.arcs:
+            return cut_open(sides, arcs=given.arcs_by_channel), notes
+        return cut_open(sides, given.kernel if given else kernel), notes
 
     def _after_burn_in(self, run: Recording) -> Recording:
         if len(run := after_burn_in(run, self.burn_in)) < 2:
@@ -63,10 +73,13 @@ class Preparation:
         return piece(run, 0, len(run))
 
     def _by_itself(self, run: Recording) -> Recording:
+        [[run]] = cut_open([[run]])
         own = overview([run])
         moves = own.high > own.low
         centre = np.where(moves, own.mean, own.low) * self.centre_each
-        return rescaled(run, centre, np.where(moves & self.scale_each, own.deviation, 1.0))
+        # Scaled angles would each have another period.
+        is_scaled = moves & self.scale_each & ~np.isin(run.channels, list(run.angles))
+        return rescaled(run, centre, np.where(is_scaled, own.deviation, 1.0))
 
 
 def _overlaps(sides: Sequence[Sequence[Recording]]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from samedyn.arguments import Seed, integer_seed, whole_number
-from samedyn.checks.finding import Consequence, Finding
+from samedyn.checks.finding import Consequence
 from samedyn.checks.mixing import LEAST_ROWS
 from samedyn.comparison.compare import analyse
 from samedyn.comparison.conclusion import differences, suggested_burn_in
@@ -24,7 +24,6 @@ from samedyn.groups.panel import Panel, Trial
 from samedyn.groups.result import Difference, GroupComparison
 from samedyn.groups.sorting import MOST_PAIRS, Sorting, differing_pairs, sort
 from samedyn.nulls.calibration import draw_count
-from samedyn.nulls.evidence import Evidence
 from samedyn.phrases import question_of
 from samedyn.progress import showing_progress
 from samedyn.recording import Recording
@@ -93,7 +92,7 @@ def analyse_groups(groups: Any, options: Options) -> tuple[GroupComparison, Grou
     with single_threaded_blas(), showing_progress():
         rng = np.random.default_rng(seed)
         panel = Panel(
-            FeatureConfiguration(options.dynamics, with_relations=True).observe(
+            FeatureConfiguration(options.dynamics).observe(
                 dict(zip(map(words.group, kept), sides, strict=True)), whole_runs, rng
             ),
             options,
@@ -218,9 +217,8 @@ def _apart(
 
 def _described(trial: Trial, pvalue: float, names: Sequence[str], is_a_pair: bool) -> Difference:
     """What differs is named at alpha, since that something does has been shown."""
-    case, own = trial.case, trial.evidence
-    evidence = Evidence(min(own.pvalue, case.options.alpha), own.channels)
-    found: list[Finding] = differences(case, evidence, trial.bins)
+    case = trial.case
+    found = differences(case, trial.evidence.channels, trial.families)
     found = [each for each in found if each.consequence == Consequence.EVIDENCE]
     channels = [name for each in found for name in (each.channel, each.partner) if name]
     return Difference(

@@ -2,19 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from hashlib import sha256
 
 import numpy as np
 
 from samedyn.checks.changes import plain_changes
 from samedyn.checks.finding import Consequence, Finding
-from samedyn.checks.mixing import LEAST_EFFECTIVE_SIZE, drifts, slow_channels, whole_periods
+from samedyn.checks.mixing import (
+    LEAST_EFFECTIVE_SIZE,
+    drifts,
+    few_cycles,
+    slow_channels,
+    whole_periods,
+)
 from samedyn.comparison.departures import find_departures
 from samedyn.groups.panel import Panel
 from samedyn.summary.reference import CHANNELS
+from samedyn.wording import groups as words
 from samedyn.wording.findings import worded
 
 _SHORTER = 4  # times; a group that is so much shorter than usual does not block the others
-_LEAST_BASELINES = 3
+_LEAST_BASELINES = 3  # Judgement: fewer groups have not shown what is normal
 _OF_ITSELF = ("transient", "freeze")  # these stand, even if another group has one too
 
 
@@ -106,6 +114,12 @@ def _slow(panel: Panel, found: Sequence[Finding]) -> Iterator[Finding]:
 
 def _of_all(panel: Panel) -> Iterator[Finding]:
     summaries = panel.seen.summaries
+    first: dict[tuple[int, bytes], str] = {}
+    for each, rows in zip(summaries, panel.seen.stretches, strict=True):
+        original = first.setdefault((each.rows, sha256(rows.tobytes("A")).digest()), each.name)
+        if original != each.name and (each.low < each.high).any():
+            yield Finding(kind="same rows", group=each.name, text=words.copy(each.name, original))
+    yield from few_cycles(summaries, panel.seen.mixing)
     yield from whole_periods(panel.seen.mixing, panel.seen.reference.channels)
     if np.ptp([end for each in summaries for end in (each.low, each.high)], axis=0).max() == 0:
         yield Finding(kind="constant", consequence=Consequence.DOUBT)

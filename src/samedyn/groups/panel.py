@@ -1,6 +1,6 @@
 """Many groups under one set of features, any of which can be tested against any others."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,20 +14,21 @@ from samedyn.comparison.case import Case
 from samedyn.comparison.options import Options
 from samedyn.embedding.features import Nystrom
 from samedyn.embedding.remainder import Remainder, is_caught
+from samedyn.features.family import Family, Tested
 from samedyn.features.observation import Observation
+from samedyn.features.two_samples import statistics_of
 from samedyn.kernels.base import squared_distances
-from samedyn.nulls.calibration import draw_count, extrapolated
+from samedyn.nulls.calibration import draw_count
 from samedyn.nulls.evidence import Evidence, weighted_bonferroni
 from samedyn.nulls.rotation import Rotations
-from samedyn.nulls.statistics import KERNEL_RIDGE, largest_neg_log_p, whitening
+from samedyn.nulls.statistics import KERNEL_RIDGE, whitening
 from samedyn.phrases import listing
 from samedyn.segmentation.step_odds import step_gains
 from samedyn.summary.pooling import pool
-from samedyn.summary.reference import JOINT, RELATIONS
+from samedyn.summary.reference import JOINT
 
 _FIRST_DRAWS = 249
 _WORTH_MORE_DRAWS = 0.03
-_WEIGHT_OF_RELATIONS = 0.25
 _CYCLES = 3  # groups whose cycles set the allowance for a starting phase
 _NOISE_ROWS = 12
 _SAMPLED_ROWS = 1024
@@ -41,7 +42,7 @@ class Trial:
     second: tuple[int, ...]
     case: Case
     evidence: Evidence
-    bins: Sequence[Array]
+    families: Mapping[Family, Tested]
 
 
 @dataclass(frozen=True)
@@ -66,10 +67,11 @@ class Panel:
             effective_size=np.array(
                 [seen.mixing.effective_size[list(side)].sum(axis=0) for side in sides]
             ),
+            wanders=[seen.mixing.wanders[at] for at in (*first, *second)][-_CYCLES:],
             cycles={channel: own[:_CYCLES] for channel, own in seen.mixing.cycles.items()},
         )
         stretches = [seen.stretches[side[0]] for side in sides]
-        return Case((), Observation(pair, stretches, mixing), self.options, self.rng)
+        return Case((), Observation(pair, stretches, mixing, seen.families), self.options, self.rng)
 
     def test(self, first: Sequence[int], second: Sequence[int], alpha: float) -> Trial:
         """By the method that `compare` would take for a pair at that `alpha`."""
@@ -83,11 +85,10 @@ class Panel:
         else:
             for rotations in self._rotations:
                 outcome = rotation_evidence(case, rotations, self.whole_runs)
-                sources = [*outcome.evidence, *_of_relations(case, rotations)]
-                evidence = weighted_bonferroni(sources, 0, len(case.names))
+                evidence = weighted_bonferroni(outcome.evidence, 0, len(case.names))
                 if evidence.pvalue > max(_WORTH_MORE_DRAWS, 4 * alpha):
                     break
-        return Trial(tuple(first), tuple(second), case, evidence, outcome.bins)
+        return Trial(tuple(first), tuple(second), case, evidence, outcome.families)
 
     @cached_property
     def _rotations(self) -> list[Rotations]:
@@ -123,7 +124,7 @@ class Panel:
         """Each group's mean features, in units of the noise that a row brings."""
         columns = []
         for name in self.seen.reference.reducers:
-            parts = [each.coefficients(name) for each in self.seen.summaries]
+            parts = statistics_of(self.seen.summaries, name)
             means = np.stack([part.mean for part in parts], axis=1)
             noise = np.hstack([np.sqrt(p.rows) * p.noise[:, :_NOISE_ROWS] for p in parts])
             if name == JOINT:
@@ -152,12 +153,3 @@ class Panel:
             squares += np.maximum(squared_distances(left, left) - noise - noise[:, None], 0)
         upper = np.triu(np.sqrt(squares), 1)
         return upper + upper.T
-
-
-def _of_relations(case: Case, rotations: Rotations) -> list[Evidence]:
-    """Samplers often differ in one correlation, which the kernels find only among all else."""
-    if case.seen.reference.relations is None:
-        return []
-    rarest = largest_neg_log_p(case.contrast(RELATIONS), rotations)
-    pvalue = float(extrapolated(rarest[:1], rarest)[0])
-    return [Evidence(pvalue, np.ones(len(case.names)), _WEIGHT_OF_RELATIONS)]

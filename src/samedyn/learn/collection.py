@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from samedyn.arguments import Array
+from samedyn.embedding.circle import cut_open
 from samedyn.embedding.delays import require_reach
 from samedyn.embedding.embedding import Embedding, fit_embedding
 from samedyn.embedding.features import Nystrom
@@ -19,6 +20,7 @@ from samedyn.recording import Recording
 from samedyn.recording.matching import match_channels
 from samedyn.recording.resampling import reconcile_rates
 from samedyn.recording.runs import after_burn_in, as_runs
+from samedyn.recording.views import arcs_of
 
 MOST_RECORDINGS = 20_000
 LANDMARKS = 256
@@ -49,11 +51,17 @@ def as_collection(
     return reconcile_rates(runs, dynamics=not is_static, resample=False)[0]
 
 
+def as_new_collection(data: Any, dynamics: object, kernel: object, burn_in: int) -> list[Recording]:
+    """To fit an embedding to."""
+    runs = as_collection(data, dynamics, burn_in=burn_in)
+    return cut_open([runs], None if kernel is None else as_kernel(kernel))[0]
+
+
 def as_collection_for(data: Any, embedding: Embedding, burn_in: int = 0) -> list[Recording]:
     """The same, with the channels and, under dynamics, the rate that `embedding` was fitted to."""
     runs = as_collection(data, len(embedding.delays) > 1, embedding.channels, burn_in)
     embedding.require_same_rate(runs)
-    return runs
+    return cut_open([runs], arcs=embedding.arcs_by_channel)[0]
 
 
 def classes_of(labels: Any, count: int) -> tuple[Array, Array]:
@@ -92,6 +100,7 @@ def fit_to(
         standardize=standardize,
         landmarks=landmarks,
         step=next((run.step for run in runs if run.step), None),
+        arcs=arcs_of(runs[0]),
     )
 
 

@@ -18,8 +18,8 @@ from samedyn.engine.workers import single_threaded_blas
 from samedyn.errors import InputError
 from samedyn.learn.collection import (
     LANDMARKS,
-    as_collection,
     as_collection_for,
+    as_new_collection,
     classes_of,
     euclidean,
     fit_to,
@@ -49,7 +49,7 @@ class _Embedder(BaseEstimator):
 
     def _fit_embeddings(self, X: Any, *, at_all_scales: bool = False) -> list[Recording]:
         runs, rng = (
-            as_collection(X, self.dynamics, burn_in=self.burn_in),
+            as_new_collection(X, self.dynamics, self.kernel, self.burn_in),
             generator(self.random_state),
         )
         if whole_number("n_landmarks", self.n_landmarks) > 4096:

@@ -16,8 +16,8 @@ from samedyn.engine.workers import single_threaded_blas
 from samedyn.errors import InputError
 from samedyn.learn.collection import (
     LANDMARKS,
-    as_collection,
     as_collection_for,
+    as_new_collection,
     euclidean,
     fit_to,
     whole_features,
@@ -49,7 +49,7 @@ def distances(
     runs = (
         as_collection_for(recordings, embedding, burn_in)
         if embedding
-        else as_collection(recordings, dynamics, burn_in=burn_in)
+        else as_new_collection(recordings, dynamics, kernel, burn_in)
     )
     random = generator(rng)
     with single_threaded_blas():

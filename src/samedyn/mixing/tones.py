@@ -9,7 +9,7 @@ from samedyn.arguments import Array
 from samedyn.embedding.scale import winsorised
 
 _NEIGHBOURS = 10
-_LINE_OVER_NEIGHBOURS = 150
+_LINE_OVER_NEIGHBOURS = 150  # Simulated: in power, against narrow resonances
 SHARP_ENOUGH_FOR_A_PHASE = 40  # a wandering loudness raises the neighbours of a line
 _MOST_LINES = 12
 _LOWEST_BIN = 4  # anything slower is drift

@@ -10,6 +10,7 @@ import numpy as np
 from samedyn.arguments import Array
 from samedyn.embedding.scale import robust_scale
 from samedyn.kernels.base import median_bandwidth
+from samedyn.regression.peers import residual_weights
 
 _MOST_LAGS, _MOST_TERMS = 8, 16  # with few channels; with many, terms are shared out among them
 _ROWS_PER_TERM = 5
@@ -116,9 +117,8 @@ def _fitted(
             rest = np.arange(-1 - len(blank.landmarks) * (depth > 1), 0)
             for group in groups:
                 used = np.append(group + channels * np.arange(depth)[:, None], rest)
-                # A column of the inverse holds that term's regression on all the others.
-                inverse = np.linalg.inv(scatter[np.ix_(used, used)])[:, : len(group)]
-                weights[used[:, None], kind, group] = inverse / np.diag(inverse)
+                own = residual_weights(scatter[np.ix_(used, used)])
+                weights[used[:, None], kind, group] = own[:, : len(group)]
         return weights.reshape(len(scatter), -1)
 
     whole, residuals = scatters.sum(axis=0), np.full((len(terms), len(depths) * channels), np.nan)

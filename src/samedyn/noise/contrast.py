@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from samedyn.arguments import Array
-from samedyn.noise.model import Noise, dimension, fit_noise
+from samedyn.noise.model import MOST_COSINES, Noise, dimension, fit_noise
 from samedyn.summary.coefficients import MeanAndDct
 
 SLOW_COEFFICIENTS = 12
-_LOPSIDED = 5
-# Faster cosines feel the overlap of delayed copies, which shapes the noise of single directions.
+_LOPSIDED = 5  # Simulated: on sides of unlike length and memory
+# Simulated: faster cosines feel the overlap of delayed copies, which shapes their noise.
 _ROWS_PER_COSINE = 8
 
 
@@ -25,6 +25,7 @@ class Contrast:
 
     parts: Sequence[MeanAndDct]
     weights: Array
+    most_cosines: int = MOST_COSINES
     whole: "Contrast | None" = None
     _coordinates: dict[int, "Contrast"] = field(default_factory=dict, init=False, repr=False)
 
@@ -49,7 +50,10 @@ class Contrast:
 
     @cached_property
     def effect(self) -> Array:
-        return np.einsum("p,pgd->gd", self.weights, [part.mean for part in self.parts])
+        """Copies of one recording have no noise between them, so their rounding must not count."""
+        terms = self.weights[:, None, None] * np.array([part.mean for part in self.parts])
+        effect = terms.sum(axis=0)
+        return effect * (np.abs(effect) > 1e-12 * np.abs(terms).sum(axis=0))
 
     @cached_property
     def shares(self) -> Array:
@@ -85,7 +89,7 @@ class Contrast:
             directions=dimension(self.noise[:, :SLOW_COEFFICIENTS]),
             sources=slow.sum(axis=0) ** 2 / (slow**2).sum(axis=0),
             least=np.where(is_lopsided, 3, 5),
-            most=min(part.rows for part in self.parts) // _ROWS_PER_COSINE,
+            most=min(self.most_cosines, *(part.rows // _ROWS_PER_COSINE for part in self.parts)),
         )
 
     @cached_property

@@ -7,10 +7,10 @@ import numpy as np
 from samedyn.arguments import Array
 
 PARTS = 32
-_LEAST_FACTOR = 1.5
+_LEAST_FACTOR = 1.5  # Judgement: anything nearer looks like the other peaks in a plot
 # In e-folds of the tail beyond the highest peak. Hill's estimate is the less sure the larger it is.
-_MARGIN = 2
-_MARGIN_OF_A_HEAVY_TAIL = 6
+_MARGIN = 2  # Simulated: on steady processes with light tails
+_MARGIN_OF_A_HEAVY_TAIL = 6  # Simulated: on those with heavy ones
 
 
 def far_limit(peaks: Array, scale: Array | float, looks: float) -> Array:

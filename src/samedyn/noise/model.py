@@ -15,15 +15,15 @@ from samedyn.arguments import Array
 from samedyn.noise.spectral_shapes import shapes_of_a_mean
 from samedyn.summary.coefficients import MOST_COEFFICIENTS
 
-MOST_COSINES = 64
-# The least likely shapes hide any amount of noise and would put a floor under every p-value.
+MOST_COSINES = 64  # Derived: Student's ratio gains next to nothing from more
+# Simulated: the least likely shapes hide any noise, and would put a floor under every p-value.
 _CREDIBLE = 0.98
 SHARES = 25
 _EDGES = np.array([0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, MOST_COEFFICIENTS])
 _MOST_FREEDOM_PER_BAND = 60  # no shape fits a real spectrum better than this would demand
-_MOST_DIRECTIONS = 2
-_FALL_CONSIDERED = 100
-_FALL_ALLOWED = 1.6
+_MOST_DIRECTIONS = 2  # Simulated: more would trust the shape too far
+_FALL_CONSIDERED = 100  # Simulated: power that has fallen so far says nothing of the slowest
+_FALL_ALLOWED = 1.6  # Simulated: the fall of power up to which cosines are used
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,12 @@ class Noise:
     def at_least(self, other: "Noise") -> "Noise":
         """The more cautious of the two, on the cosines that both allow."""
         cosines = np.minimum(self.cosines, other.cosines)
-        return Noise(cosines, np.maximum(self.inflation, other.inflation))
+        inflation = np.broadcast_to(
+            self.inflation, (len(cosines), *self.inflation.shape[1:])
+        ).copy()
+        shared = inflation[:, :, : other.inflation.shape[2]]
+        np.maximum(shared, other.inflation[:, :, : shared.shape[2]], out=shared)
+        return Noise(cosines, inflation)
 
 
 def fit_noise(

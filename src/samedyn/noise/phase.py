@@ -15,7 +15,7 @@ from samedyn.arguments import Array
 
 _FRACTIONS = 8
 _NARROWEST_FEATURE = 0.4  # of a standard deviation: the width of the narrow kernel
-_BEYOND_NOISE = 4
+_BEYOND_NOISE = 4  # Derived: noise passes four times its amplitude once in 1e7
 _LEAST_STEPS = 4
 _DITHER = 0.6  # steps of noise, from which on rounding leaves no bias
 _NEIGHBOURS = np.r_[-8:0, 1:9]

@@ -11,7 +11,7 @@ from samedyn.noise.contrast import Contrast
 
 # A mean that is carried by fewer episodes than this is far from Gaussian. With one or two, its
 # tail is that of a Gaussian with four times the variance.
-_FEW_EPISODES = 12
+_FEW_EPISODES = 12  # Simulated: on rain and bursts
 _EXCESS_OF_FEW_EPISODES = 3
 
 

@@ -1,5 +1,6 @@
 """The max-T test of thousands of single numbers at once, such as the bins of spectra."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from samedyn.arguments import Array
 from samedyn.noise.contrast import Contrast
 from samedyn.noise.student import tail_neg_log_p
+from samedyn.nulls.calibration import adjusted
+from samedyn.nulls.permutation import Design
 from samedyn.nulls.rotation import Rotations
 
 _MOST_COSINES = 32
@@ -22,11 +25,14 @@ class Bins:
     largest: Array
 
 
-def rotate_bins(contrast: Contrast, allowance: Array, rotations: Rotations) -> Bins:
+def rotate_bins(
+    contrast: Contrast, allowance: Array, rotations: Rotations, doubts_the_shape: bool = False
+) -> Bins:
     """Of a contrast with a group for each of (channels, bins), beyond each one's `allowance`.
 
     The rotations show how far the largest of so many related ratios goes by chance. An observed
-    ratio that stands out is then held to the noise of its own bin, which may be slow.
+    ratio that stands out is then held to the noise of its own bin, which may be slow. Where
+    slow noise is common, as in residuals, a test that `doubts_the_shape` allows for more of it.
     """
     count = min(contrast.noise.shape[1], max(_MOST_COSINES, max(contrast.runs) - 1), rotations.most)
     effect, rows = contrast.effect[:, 0], contrast.noise[:, :count, 0]
@@ -42,11 +48,34 @@ def rotate_bins(contrast: Contrast, allowance: Array, rotations: Rotations) -> B
     for at in range(0, len(standing_out), _MOST_FITTED):
         some = standing_out[at : at + _MOST_FITTED]
         observed[some] = np.clip(
-            _own_neg_log_p(contrast[some], effect[some]), ordinary, observed[some]
+            _own_neg_log_p(contrast[some], effect[some], doubts_the_shape), ordinary, observed[some]
         )
     observed = observed.reshape(allowance.shape)
     largest[:, 0] = observed.max(axis=1)
     return Bins(observed, largest)
+
+
+def permute_bins(means: Array, design: Design, labels: Array) -> Bins:
+    """Of the means of whole runs, (runs, channels, bins)."""
+    observed, largest, step = [], [], 1 + 2 * _MOST_VALUES // len(labels)
+    for bins in (means - means.mean(axis=0)).transpose(1, 2, 0)[..., None]:
+        batches = (
+            design.studentised(bins[at : at + step], labels) for at in range(0, len(bins), step)
+        )
+        firsts, tops = zip(*((own[:, 0].copy(), own.max(axis=0)) for own in batches), strict=True)
+        observed.append(np.concatenate(firsts))
+        largest.append(np.max(tops, axis=0))
+    return Bins(np.array(observed), np.array(largest))
+
+
+def by_channel(bins: Sequence[Bins]) -> Array:
+    """(channels, draws): the largest of any."""
+    return np.max([each.largest for each in bins], axis=0)
+
+
+def pvalues_of(bins: Sequence[Bins]) -> list[Array]:
+    """Each adjusted for all."""
+    return [adjusted(each.observed, by_channel(bins).max(axis=0)) for each in bins]
 
 
 def _largest_ratios(whole: Array, rotations: Rotations) -> Array:
@@ -71,12 +100,12 @@ def _imbalance(contrast: Contrast, count: int) -> Array:
     return np.maximum(pooled / (contrast.weights**2 @ own + 1e-100), 1)
 
 
-def _own_neg_log_p(contrast: Contrast, effect: Array) -> Array:
-    """Against the slow spectrum of each bin's own noise."""
+def _own_neg_log_p(contrast: Contrast, effect: Array, doubts_the_shape: bool) -> Array:
+    """Against the slow spectrum of each bin's own noise: its typical shape, or all likely ones."""
     noise = contrast.model
-    neg_log_ps = effect / np.sqrt(noise.variance(contrast.noise[:, :, 0] ** 2) + 1e-100)
+    inflation = noise.inflation if doubts_the_shape else noise.typical[:, None]
+    power = contrast.noise[:, : noise.used.shape[1], 0] ** 2 * noise.used / noise.cosines[:, None]
+    ratios = effect[:, None] / np.sqrt((inflation @ power[..., None])[..., 0] + 1e-100)
     for count in np.unique(noise.cosines).tolist():
-        neg_log_ps[noise.cosines == count] = tail_neg_log_p(
-            neg_log_ps[noise.cosines == count], count
-        )
-    return neg_log_ps
+        ratios[noise.cosines == count] = tail_neg_log_p(ratios[noise.cosines == count], count)
+    return np.log(ratios.shape[1]) - np.logaddexp.reduce(-ratios, axis=1)

@@ -5,6 +5,7 @@ statistics here follow a scaled Student's distribution; the tests hold them to a
 """
 
 from collections.abc import Sequence
+from math import exp, lgamma
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from samedyn.embedding.scale import quantiles
 from samedyn.noise.student import two_tails
 from samedyn.summary.row_sample import RowSample
 
-_FREEDOM = 12
+_FREEDOM = 12  # Simulated: all four are fitted to that slowest process
 _SCALE_OF_MEANS = 2.55
 _SCALE_OF_A_QUARTER = 3.9
 _COST_OF_UNEQUAL_LENGTHS = 0.3
@@ -37,3 +38,17 @@ def gap_pvalues(samples: Sequence[RowSample], lengths: Sequence[float]) -> tuple
     reaches = [quantiles(np.abs(b - quantiles(a, [0.5])), [0.75])[0] for a, b in ((x, y), (y, x))]
     of_a_quarter = (reaches / (_SCALE_OF_A_QUARTER * deviations + 1e-150)).max(axis=0)
     return two_tails(of_means, _FREEDOM), two_tails(of_a_quarter, _FREEDOM)
+
+
+def separation_pvalues(samples: Sequence[RowSample], sizes: Array) -> Array:
+    """For each column, the rank-sum test of samples that do not overlap, and 1 where they do.
+
+    `sizes` are their effective sample sizes. Those are estimates, so only half of each counts.
+    """
+    x, y = (sample.winsorised for sample in samples)
+    is_apart = (x.max(axis=0) < y.min(axis=0)) | (y.max(axis=0) < x.min(axis=0))
+    pvalues = np.ones(len(is_apart))
+    for at in np.flatnonzero(is_apart):
+        n, m = np.minimum(sizes[:, at], [len(x), len(y)]) / 2
+        pvalues[at] = min(1, 2 * exp(lgamma(n + 1) + lgamma(m + 1) - lgamma(n + m + 1)))
+    return pvalues

@@ -9,6 +9,7 @@ from samedyn.arguments import Array
 from samedyn.nulls.calibration import neg_log_p, strongest
 
 _RIDGES = (0.01, 1.0)  # of a feature's variance: a deterministic system's relations are that exact
+# Judgement: it moves power only, since any score ranks exactly.
 _HEAD_START_OF_DIRECTIONS = np.log(4)
 
 

@@ -7,20 +7,20 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.noise.contrast import SLOW_COEFFICIENTS, Contrast
-from samedyn.noise.model import Noise, dimension, fit_noise
+from samedyn.noise.model import MOST_COSINES, Noise, dimension, fit_noise
 from samedyn.noise.variance_inflation import variance_inflation
 from samedyn.nulls.calibration import neg_log_p, strongest
 from samedyn.nulls.rotation import Rotations, Statistics
 from samedyn.summary.moments import LEVEL, SPREAD
 
-KERNEL_RIDGE = 0.002
-CHANNEL_RIDGE = 0.02
-_QUIETEST = 0.25
-_FEW_COSINES = 16
+KERNEL_RIDGE = 0.002  # Simulated: of the trace; smaller finds more in deterministic systems
+CHANNEL_RIDGE = 0.02  # Simulated: of the trace
+_QUIETEST = 0.25  # Simulated: on pure tones
+_FEW_COSINES = 16  # Simulated: with the next two, on one slow direction among fast ones
 _MANY_COORDINATES = 16
 _PLAIN_FALL = 1.4
-_LEAST_ROWS_TO_WHITEN = 8
-_HEAD_STARTS = np.log([2, 1.5])  # level and spread change most often, so they get more of alpha
+_LEAST_ROWS_TO_WHITEN = 8  # Judgement: fewer give no usable covariance
+_HEAD_STARTS = np.log([2, 1.5])  # Judgement: level and spread change most often
 _MOST_VALUES = 2**22
 
 
@@ -41,16 +41,33 @@ def kernel_neg_log_p(kernels: Contrast, slowest: Noise, rotations: Rotations) ->
     return neg_log_p(strongest(each))
 
 
-def channel_neg_log_ps(channels: Contrast, rotations: Rotations) -> Array:
+def summed_neg_log_p(vectors: Contrast, rotations: Rotations) -> Array:
+    """Of the sum over each vector's studentised coordinates, whichever is rarest.
+
+    So many coordinates show the spectrum of their noise well. A slow movement that they share
+    hides in it, but an effect that it made points along it.
+    """
+    effect, rows = vectors.effect, vectors.noise
+    # With the effect among them, these lengths hardly change under a rotation.
+    lengths = np.sqrt(effect**2 + (rows[:, :MOST_COSINES] ** 2).sum(axis=1)) + 1e-150
+    unit, rows = effect / lengths, rows / lengths[:, None]
+    sources, most = dimension(rows[:, :SLOW_COEFFICIENTS]), vectors.model.cosines.max()
+    noise = fit_noise((rows**2).sum(axis=2), vectors.runs, sources=sources, most=most)
+    along = fit_noise((rows @ unit[..., None])[..., 0] ** 2, vectors.runs)
+    noise = noise.at_least(_where_plainly_slow(along)).times(variance_inflation(vectors, effect))
+    return neg_log_p(strongest(rotations.neg_log_ps(Statistics(unit, rows, noise))))
+
+
+def channel_neg_log_ps(channels: Contrast, rotations: Rotations, pace: Noise | None) -> Array:
     """(channels, draws): of its level, its spread or all its moments, whichever is rarest."""
     batch = max(1, _MOST_VALUES // (len(rotations) * channels.effect.shape[1]))
     starts = range(0, len(channels), batch)
-    return np.vstack([_of_channels(channels[at : at + batch], rotations) for at in starts])
+    return np.vstack([_of_channels(channels[at : at + batch], rotations, pace) for at in starts])
 
 
-def _of_channels(channels: Contrast, rotations: Rotations) -> Array:
+def _of_channels(channels: Contrast, rotations: Rotations, pace: Noise | None) -> Array:
     level, spread = (_plain(channels.coordinate(moment)) for moment in (LEVEL, SPREAD))
-    slowest = _where_plainly_slow(channels.coordinate(LEVEL).model)
+    slowest = _levels(channels, pace)
     whitened, is_safe = _whitened(channels, CHANNEL_RIDGE, slowest)
     together = rotations.neg_log_ps(whitened)
     if not is_safe.all():
@@ -59,16 +76,22 @@ def _of_channels(channels: Contrast, rotations: Rotations) -> Array:
     return neg_log_p(strongest([*apart, together]))
 
 
-def largest_neg_log_p(numbers: Contrast, rotations: Rotations) -> Array:
-    """Of whichever of some single numbers differs most."""
-    return neg_log_p(strongest(rotations.neg_log_ps(_plain(numbers))))
+def metrics_of_runs(means: Array, noises: list[Array], ridge: float) -> list[Array]:
+    """The means of runs: plain, against the noise within runs, and against that between them."""
+    within = np.hstack(noises)
+    return [means, means @ whitening(within, ridge), means @ whitening(means, CHANNEL_RIDGE)]
 
 
-def slowest_level(channels: Contrast) -> Noise:
+def slowest_level(channels: Contrast, pace: Noise | None) -> Noise:
     """Among the many fast directions of a kernel's features, one slow one is easy to overlook."""
-    levels = _where_plainly_slow(channels.coordinate(LEVEL).model)
+    levels = _levels(channels, pace)
     slowest = np.lexsort((-levels.typical[:, 0], levels.cosines))[0]
     return levels[slowest : slowest + 1]
+
+
+def _levels(channels: Contrast, pace: Noise | None) -> Noise:
+    levels = _where_plainly_slow(channels.coordinate(LEVEL).model)
+    return levels.at_least(_where_plainly_slow(pace)) if pace else levels
 
 
 def _where_plainly_slow(noise: Noise) -> Noise:

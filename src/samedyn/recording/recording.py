@@ -34,6 +34,7 @@ class Recording:
     _labels: tuple[tuple[str, ...] | None, ...] = ()  # for each channel, if any has categories
     _rate_changes: tuple[tuple[int, str], ...] = ()  # in the user's numbering, and in words
     _reading: Mapping[str, Any] = {}  # the options that read further rows as these were read
+    _arc_starts: tuple[float | None, ...] = ()  # where each angle's values are made to begin
 
     def __init__(
         self,
@@ -94,6 +95,11 @@ class Recording:
             self._check(values)
         if self._rescaling is not None:
             values = (values - self._rescaling[0]) / self._rescaling[1]
+        if self._arc_starts:
+            values = values.copy()
+            for own, start, period in zip(values.T, self._arc_starts, self._periods, strict=True):
+                if start is not None and period:
+                    own -= period * np.floor((own - start) / period)
         return values
 
     @property

@@ -10,6 +10,8 @@ from samedyn.recording.categories import places_among
 from samedyn.recording.recording import Recording
 from samedyn.recording.timeline import Stamps, Time, Timeline
 
+Arcs = Mapping[str, tuple[float, float]]  # for each angle: where its values begin, and its period
+
 
 def piece(run: Recording, start: int, stop: int) -> Recording:
     breaks = [row for row in run.breaks if start < row < stop]
@@ -33,9 +35,15 @@ def with_channels(
     rescaling = run._rescaling and tuple(part[indices] for part in run._rescaling)
     columns = indices if run._columns is None else [run._columns[index] for index in indices]
     periods = run._periods and tuple(run._periods[index] for index in indices)
+    starts = run._arc_starts and tuple(run._arc_starts[index] for index in indices)
     labels = run._labels and tuple(run._labels[index] for index in indices)
     return run._changed(
-        channels=channels, _columns=columns, _rescaling=rescaling, _periods=periods, _labels=labels
+        channels=channels,
+        _columns=columns,
+        _rescaling=rescaling,
+        _periods=periods,
+        _labels=labels,
+        _arc_starts=starts,
     )
 
 
@@ -62,15 +70,30 @@ def with_angles(run: Recording, angles: Mapping[str, float]) -> Recording:
     return run._changed(_periods=tuple(map(angles.get, run.channels)))
 
 
+def on_arcs(run: Recording, arcs: Arcs) -> Recording:
+    """With those channels as angles, whose values are brought onto their arcs."""
+    starts, periods = zip(*(arcs.get(name, (None, None)) for name in run.channels), strict=True)
+    return run._changed(_periods=periods, _arc_starts=starts if arcs else ())
+
+
+def arcs_of(run: Recording) -> dict[str, tuple[float, float]]:
+    each = zip(run.channels, run._arc_starts, run._periods, strict=False)
+    return {name: (start, period) for name, start, period in each if start is not None and period}
+
+
 def with_notes(run: Recording, notes: Sequence[str]) -> Recording:
     return run._changed(notes=tuple(dict.fromkeys([*run.notes, *notes])))
 
 
 def rescaled(run: Recording, centre: Array, scale: Array) -> Recording:
     old_centre, old_scale = run._rescaling or (0.0, 1.0)
-    scales = np.broadcast_to(scale, len(run.channels)).tolist()
-    stays = np.broadcast_to(np.equal(centre, 0) & np.equal(scale, 1), len(scales))
+    stays = np.broadcast_to(np.equal(centre, 0) & np.equal(scale, 1), len(run.channels))
+    centres, scales = (
+        np.broadcast_to(each, len(run.channels)).tolist() for each in (centre, scale)
+    )
+    arcs = zip(run._arc_starts, centres, scales, strict=False)
     return run._changed(
+        _arc_starts=tuple(None if own is None else (own - at) / by for own, at, by in arcs),
         _rescaling=(old_centre + centre * old_scale, old_scale * scale),
         _periods=tuple(own and own / by for own, by in zip(run._periods, scales, strict=False)),
         _labels=tuple(own if ok else None for own, ok in zip(run._labels, stays, strict=False)),

@@ -14,7 +14,7 @@ from samedyn.series import dct_basis
 
 # Markov's inequality makes one over the odds a p-value. Simulated, it is this much too cautious.
 _CAUTION = 8.0
-_OWN_NOISE = 3.5
+_OWN_NOISE = 3.5  # Simulated: this and the limits below, on the steady processes
 _NOISE_COSINES = 8
 _LEAST_PARTS = 4
 _LOPSIDED = 6

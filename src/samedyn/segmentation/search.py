@@ -17,20 +17,20 @@ from samedyn.segmentation.change import (
     located,
 )
 from samedyn.segmentation.step_odds import step_gains, step_odds
-from samedyn.segmentation.tracks import Track, in_parts
+from samedyn.segmentation.tracks import Track, in_parts, of_kind
 
 SHORTEST_REGIME = 4
 _PARTS, _PARTS_OF_VECTORS = 64, 256
 _COSINES_OF_VECTORS, _SCALES_OF_VECTORS = 24, 3
 _LEAST_COSINES = 8
-_WIDE_SWING = 3  # in variances
-_PLAIN_HEIGHT, _FAINTEST = 0.8, 2.3  # in deviations, and as a factor below that
+_WIDE_SWING = 3  # Simulated: in variances
+_PLAIN_HEIGHT, _FAINTEST = 0.8, 2.3  # Simulated: in deviations, and as a factor below that
 _MOST_TRIED = 6  # at each scale of each track
 
 
 @dataclass(frozen=True)
 class Search:
-    """`tracks` begin with level and spread. `breaks` are the rows after gaps."""
+    """`tracks` hold one of level and one of spread. `breaks` are the rows after gaps."""
 
     tracks: Sequence[Track]
     rows: int
@@ -66,10 +66,10 @@ class Search:
         def first_to_stand(steps: Iterable[Step]) -> Step | None:
             return next((s for s in map(located, steps) if self._stands(s, start, stop)), None)
 
-        if (best := first_to_stand(likely)) is None or best.track is self.tracks[0]:
+        if (best := first_to_stand(likely)) is None or best.track.kind == "level":
             return best
         # A step in level shows in most other features too, but only blurred by their windows.
-        level = first_to_stand(step for step in likely if step.track is self.tracks[0])
+        level = first_to_stand(step for step in likely if step.track.kind == "level")
         if level and best.low <= level.row <= best.high:
             return replace(level, odds=best.odds)
         return best
@@ -121,7 +121,7 @@ class Search:
         """A kernel saturates, so a wide swing of level or spread switches it like a step."""
         if step.track.kind != "distribution":
             return False
-        spread = replace(self.tracks[1], transform=None)
+        spread = replace(of_kind(self.tracks, "spread"), transform=None)
         sums = spread.means(replace(step, track=spread).edges)
         means, variances = sums[..., 0], sums[..., 1] - sums[..., 0] ** 2
         return bool(

@@ -23,13 +23,11 @@ def unsettled_parts(series: Array, least_odds: float) -> Array:
     return lasting
 
 
-def settling(times: Array, levels: Array, left: float) -> tuple[float, float]:
-    """Of the decay that fits best: its height, and when no more than `left` of it remains."""
+def decay_of(times: Array, levels: Array) -> tuple[float, float]:
+    """The height and the time constant of the exponential decay that fits best."""
     scales = np.geomspace(max(times[0], 0.5), times[-1] / 3, 60)[:, None]
     curves = np.exp(-times / scales)
     curves -= curves.mean(axis=1, keepdims=True)
     heights = curves @ levels / (curves**2).sum(axis=1)
     best = np.argmax(heights * (curves @ levels))
-    return float(heights[best]), float(
-        scales[best, 0] * np.log(max(abs(heights[best]) / left, np.e))
-    )
+    return float(heights[best]), float(scales[best, 0])

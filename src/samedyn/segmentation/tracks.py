@@ -1,6 +1,6 @@
 """Features along one recording, which can be asked about any interval without reading a row."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,7 +18,8 @@ class Track:
 
     `window` is the number of rows that one feature sees, and `weight` the track's claim on alpha.
     `transform` is applied to the means of parts, and gives single numbers. Noise is
-    trusted to vary in no more than `directions` at once. `scale` is that of single rows.
+    trusted to vary in no more than `directions` at once. `scale` is that of single rows. The
+    groups are shared out evenly among `channels`, if each is about one.
     """
 
     kind: str
@@ -28,10 +29,14 @@ class Track:
     transform: Callable[[Array], Array] | None = None
     directions: int = 1
     scale: Array | None = None
+    channels: Sequence[str] = ()
 
     @property
     def groups(self) -> int:
         return self.blocks.values.shape[1]
+
+    def channel_of(self, group: int) -> str | None:
+        return self.channels[group * len(self.channels) // self.groups] if self.channels else None
 
     @property
     def is_single(self) -> bool:
@@ -76,6 +81,10 @@ def level_and_spread(totals: Blocks, moments: Blocks, scale: Array | None = None
         Track("level", totals, weight=14, scale=scale),
         Track("spread", moments, 1, ROWS_OF_A_VARIANCE, log_variance),
     ]
+
+
+def of_kind(tracks: Sequence[Track], kind: str) -> Track:
+    return next(track for track in tracks if track.kind == kind)
 
 
 def in_parts(firsts: Array | int, length: int, parts: int) -> Array:

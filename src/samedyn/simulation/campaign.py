@@ -10,7 +10,7 @@ import numpy as np
 from samedyn.arguments import Array
 from samedyn.engine.workers import run_tasks
 from samedyn.recording import Recording
-from samedyn.simulation.features import FeatureConfiguration
+from samedyn.simulation.features import RunFeatures
 from samedyn.simulation.sources import Parameters, Shape, Source
 
 # A short run is summarised in many brief calls, over which threads would only fight for the GIL.
@@ -40,7 +40,7 @@ class Campaign:
 
     source: Source
     shapes: Sequence[Shape]
-    configuration: FeatureConfiguration
+    features: RunFeatures
     seed: int
 
     def run(
@@ -91,6 +91,4 @@ def _summarised(
     twins = campaign.twins(parameters, key, numbers)
     values = max(len(shape.rows) * len(shape.channels) for shape in campaign.shapes)
     with _one_at_a_time if values <= _SHORT_VALUES else nullcontext():
-        return [
-            twin if isinstance(twin, str) else campaign.configuration.of(twin) for twin in twins
-        ]
+        return [twin if isinstance(twin, str) else campaign.features.of(twin) for twin in twins]

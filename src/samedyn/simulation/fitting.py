@@ -82,7 +82,7 @@ class _Fitting:
         settings: Settings,
     ) -> None:
         self.runs, self.campaign, self.grid, self.settings = runs, campaign, grid, settings
-        self.measured = campaign.configuration.of(runs).astype(float)
+        self.measured = campaign.features.of(runs).astype(float)
         self.judged: list[Judged] = []
         self.whole: list[str] = []
 
@@ -180,7 +180,7 @@ class _Fitting:
             return list(leader.comparison.findings)
         points = np.vstack([self.measured, leader.candidate.points])
         return (
-            misfits(points, self.campaign.configuration, self.runs[0], self.settings.alpha)
+            misfits(points, self.campaign.features, self.runs[0], self.settings.alpha)
             if len(points) > 2
             else []
         )

@@ -10,7 +10,7 @@ from samedyn.engine.workers import run_tasks
 from samedyn.errors import InputError
 from samedyn.recording import Recording
 from samedyn.simulation.campaign import Campaign
-from samedyn.simulation.features import FeatureConfiguration
+from samedyn.simulation.features import RunFeatures
 from samedyn.simulation.sources import Files, Made, Parameters, Shape, Source, within
 from samedyn.wording import simulation as words
 
@@ -61,7 +61,7 @@ def plan(
     # A ruler for runs on a far larger scale would show nothing of the measurement.
     near = (run for run in pilots if isinstance(run, Recording) and shapes[0].width_of(run) < _NEAR)
     usable = [*cut[: len(own)], *near] or cut
-    campaign = Campaign(source, shapes, FeatureConfiguration.fit(usable, dynamics, rng), seed)
+    campaign = Campaign(source, shapes, RunFeatures.fit(usable, dynamics, rng), seed)
     return cut, campaign, words.cut_short(rows) * (sum(map(len, cut)) < sum(map(len, runs)))
 
 

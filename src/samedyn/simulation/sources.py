@@ -15,7 +15,7 @@ from samedyn.recording.matching import match_channels
 from samedyn.recording.recording import channel_key
 from samedyn.recording.resampling import require_step
 from samedyn.recording.runs import as_runs
-from samedyn.recording.views import piece, row_number
+from samedyn.recording.views import Arcs, arcs_of, on_arcs, piece, row_number
 from samedyn.systems import System
 
 _DIVERGED = 1e6  # ranges of the measurement
@@ -113,6 +113,7 @@ class Shape:
     rows: Array
     centre: Array
     reach: Array
+    arcs: Arcs
 
     @classmethod
     def of(cls, run: Recording, burn_in: int = 0) -> "Shape":
@@ -121,7 +122,7 @@ class Shape:
         seen = overview([run])
         reach = np.where(seen.high > seen.low, seen.high - seen.low, np.inf)
         kept = np.concatenate(rows) - rows[0][0] + burn_in
-        return cls(run.channels, run.step, run.breaks, kept, seen.mean, reach)
+        return cls(run.channels, run.step, run.breaks, kept, seen.mean, reach, arcs_of(run))
 
     def width_of(self, run: Recording) -> float:
         """How far a run goes from the measurement, in ranges of that."""
@@ -139,6 +140,7 @@ class Shape:
             return f"it ended after {len(run):,} rows"
         values = run.values.take(self.rows, axis=0)
         run = Recording(values, channels=self.channels, step=self.step, breaks=self.breaks)
+        run = on_arcs(run, self.arcs)
         return (
             f"it diverged to {np.abs(values).max():.2g}" if self.width_of(run) > _DIVERGED else run
         )

@@ -1,5 +1,6 @@
 """The mean of a group's features, and their slowest DCT coefficients."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -12,7 +13,7 @@ from samedyn.engine.blocks import Blocks
 from samedyn.series import cosines_at, dct_basis
 
 MOST_COEFFICIENTS = 192
-_MOST_SPECTRAL_COEFFICIENTS = 64
+_MOST_OF_SCALARS = 64
 _LEAST_COSINES_PER_RUN = 4
 
 
@@ -32,8 +33,13 @@ class MeanAndDct:
     rows: int
 
     def __getitem__(self, kept: Any) -> "MeanAndDct":
-        arrays = (self.mean, self.noise, self.sample, self.sample_mean)
-        return MeanAndDct(*(array[kept] for array in arrays), runs=self.runs, rows=self.rows)  # type: ignore[misc]
+        return self.mapped(lambda array: array[kept])
+
+    def mapped(self, function: Callable[[Array], Array]) -> "MeanAndDct":
+        mean, noise, sample, sample_mean = map(
+            function, (self.mean, self.noise, self.sample, self.sample_mean)
+        )
+        return MeanAndDct(mean, noise, sample, sample_mean, self.runs, self.rows)
 
     def coordinate(self, index: int) -> "MeanAndDct":
         return self[..., index : index + 1]
@@ -63,12 +69,10 @@ def sampled(features: Features, sample: Array) -> tuple[Array, Array]:
     return scatter, features.coordinates(mean[None])[:, 0]
 
 
-def spectral_coefficients(blocks: Blocks, rows: int) -> MeanAndDct:
-    """A group of one coordinate for each channel and frequency, with no sample."""
+def scalar_coefficients(blocks: Blocks, rows: int) -> MeanAndDct:
+    """A group of one coordinate for each sum, such as the bin of a spectrum, with no sample."""
     # Windows overlap, which the faster half of their cosines would feel.
-    count = min(
-        _MOST_SPECTRAL_COEFFICIENTS, len(blocks) - 1, max(blocks.rows // 2, len(blocks.firsts) - 1)
-    )
+    count = min(_MOST_OF_SCALARS, len(blocks) - 1, max(blocks.rows // 2, len(blocks.firsts) - 1))
     mean, noise = _mean_and_noise(blocks.holding(blocks.values.reshape(len(blocks), -1)), count)
     mean, noise = mean[:, None], noise.T[:, :, None]
     return MeanAndDct(mean, noise, noise[:, :0], mean, len(blocks.firsts), rows)

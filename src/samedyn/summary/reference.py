@@ -1,34 +1,30 @@
 """Everything that is fitted once, and then summarises any number of runs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import cast
 
 from samedyn.arguments import Array
 from samedyn.embedding import Embedding
-from samedyn.embedding.features import Features, Nystrom
+from samedyn.embedding.features import Features
 from samedyn.engine.blocks import Reducer
 from samedyn.summary.moments import ChannelMoments
-from samedyn.summary.products import Products
 from samedyn.summary.spectra import Spectra
 
-DISTANCE, JOINT, CHANNELS, PRODUCTS = "distance", "joint", "channels", "products"
-RELATIONS = "relations"
+DISTANCE, JOINT, CHANNELS = "distance", "joint", "channels"
 
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """`joint` masks the channels that the kernels test together; the distance has them all.
+    """`reducers` are all that the pass over the rows sums, by name.
 
-    `products` are of periodic channels, and `relations` of all pairs of the joint ones.
+    `joint` masks the channels that are tested together; the distance has them all.
     """
 
     embedding: Embedding
-    moments: ChannelMoments
     joint: Array = field(repr=False)
-    spectra: tuple[Spectra, ...] = ()
-    products: Products | None = None
-    relations: Products | None = None
+    reducers: Mapping[str, Reducer] = field(repr=False)
 
     @property
     def channels(self) -> Sequence[str]:
@@ -40,24 +36,16 @@ class Reference:
 
     @cached_property
     def features(self) -> dict[str, Features]:
-        """Of single rows, by name. The distance has sums of its own only where it needs them."""
-        features: dict[str, Features] = {CHANNELS: self.moments}
-        if self.joint.any():
-            features[JOINT] = Nystrom(self.embedding, self.joint)
-        if self.products:
-            features[PRODUCTS] = self.products
-        if self.relations:
-            features[RELATIONS] = self.relations
-        if not self.joint.all():
-            features[DISTANCE] = Nystrom(
-                replace(self.embedding, kernels=self.embedding.kernels[:1])
-            )
-        return features
+        """Those of single rows."""
+        return {name: each for name, each in self.reducers.items() if isinstance(each, Features)}
 
     @property
-    def reducers(self) -> dict[str, Reducer]:
-        """All that the pass over the rows sums, by name."""
-        return {**self.features, **{each.name: each for each in self.spectra}}
+    def moments(self) -> ChannelMoments:
+        return cast(ChannelMoments, self.reducers[CHANNELS])
+
+    @cached_property
+    def spectra(self) -> tuple[Spectra, ...]:
+        return tuple(each for each in self.reducers.values() if isinstance(each, Spectra))
 
     @property
     def for_distance(self) -> str:

@@ -13,7 +13,7 @@ from samedyn.arguments import Array
 from samedyn.engine.blocks import Blocks, sweep
 from samedyn.engine.extremes import PEAK, TOTAL, Extremes
 from samedyn.recording import Recording
-from samedyn.summary.coefficients import MeanAndDct, slow_coefficients, spectral_coefficients
+from samedyn.summary.coefficients import MeanAndDct, scalar_coefficients, slow_coefficients
 from samedyn.summary.reference import CHANNELS, Reference
 from samedyn.summary.row_sample import RowSample, Run
 
@@ -62,9 +62,11 @@ class Summary:
             return self._coefficients.setdefault(
                 name, slow_coefficients(self.sums[name], features, rows)
             )
-        return self._coefficients.setdefault(
-            name, spectral_coefficients(self.sums[name], self.rows)
-        )
+        return self._coefficients.setdefault(name, scalar_coefficients(self.sums[name], self.rows))
+
+    def run_means(self, name: str) -> Array:
+        sums = self.sums[name]
+        return sums.merged(sums.firsts).means
 
     def of_runs(self, runs: Sequence[int]) -> "Summary":
         def own(placed: Placed) -> Placed:

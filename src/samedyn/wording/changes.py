@@ -14,6 +14,7 @@ _MOST_IN_A_REASON = 3
 _SURE = 0.01
 _SAYS_IT_ALL, _LARGE = 0.5, 1  # deviations
 _PLAIN = ("level", "spread", "apart")
+_OF_TRACKS = {"neighbours": "relation"}
 
 
 def constant() -> str:
@@ -47,7 +48,8 @@ def what_changed(
             Finding(kind=kind, channel=channel, before=levels[0], after=levels[1])
         )
     if not sure:
-        return channel, f"the {kind} of {subject(channel) if channel else 'the channels'} changed"
+        of = subject(channel) if channel else "the channels"
+        return channel, f"the {_OF_TRACKS.get(kind, kind)} of {of} changed"
     own = [each for each in sure if each.channel == sure[0].channel]
     # A large change of level or spread says it all; a small one may be a side effect.
     told = own[: 1 if (own[0].size or 0) > _SAYS_IT_ALL else 2]
@@ -55,15 +57,12 @@ def what_changed(
     return own[0].channel, "; ".join(map(in_words, [*told, *large[:2]]))
 
 
-def limits(channels: int, related: int, shaped: int | None) -> list[str]:
+def limits(channels: int, shaped: int) -> list[str]:
     """What so many channels leave unsought."""
-    kinds = {"a relation between two of them": related, "the waveform": shaped or channels}
     return [
-        f"With more than {most} channels, changes of {kind} are not sought; choose some "
+        f"With more than {shaped} channels, changes of the waveform are not sought; choose some "
         "with --columns."
-        for kind, most in kinds.items()
-        if channels > most
-    ]
+    ] * (0 < shaped < channels)
 
 
 def in_words(found: Finding) -> str:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from samedyn.checks.finding import Finding
-from samedyn.checks.mixing import LEAST_EFFECTIVE_SIZE, LEAST_ROWS
+from samedyn.checks.finding import AGAINST_PEERS, Finding
+from samedyn.checks.mixing import AMPLE_EFFECTIVE_SIZE, LEAST_EFFECTIVE_SIZE, LEAST_ROWS
 from samedyn.phrases import channel_listing, rounded
 from samedyn.wording.bands import gain_at, spectral_change
-from samedyn.wording.units import deviations, span, subject, values
+from samedyn.wording.relations import BETWEEN_CHANNELS, against_peers, between_channels
+from samedyn.wording.units import deviations, in_rows, span, subject, values
 
 
 def worded(finding: Finding, other: str) -> Finding:
@@ -35,7 +36,7 @@ def sentence(alike: Sequence[Finding], other: str) -> str:
     return _of_the_data(alike, other)
 
 
-SHARED = ("slow", "drift", "angle", "untested motion", "periodic")
+SHARED = ("slow", "few cycles", "drift", "angle", "untested motion", "periodic")
 
 
 def change(found: Finding) -> str:
@@ -46,6 +47,8 @@ def change(found: Finding) -> str:
     size = f" ({deviations(found.size)})" if found.size else ""
     match found.kind:
         case "spread" | "spread step":
+            if 0 < 30 * min(found.before, found.after) < max(found.before, found.after):
+                from_to = f"from {rounded(found.before)} to {rounded(found.after)}"
             return f"the standard deviation of {name} {'grew' if rose else 'shrank'} {from_to}"
         case "skew":
             return f"{name} became more skewed to the {'right' if rose else 'left'}"
@@ -54,15 +57,12 @@ def change(found: Finding) -> str:
         case "motion":
             return (
                 f"{name} came to move {'faster' if rose else 'more slowly'}: its typical change "
-                f"over {_rows(found.count)} went {from_to} sd"
+                f"over {in_rows(found.count)} went {from_to} sd"
             )
         case "asymmetry":
-            return f"the balance of rises and falls in {name} over {_rows(found.count)} changed"
-        case "relation":
-            return (
-                f"the relation between channels changed: the correlation of {name} and "
-                f"{subject(found.partner)} went from {found.before:.2f} to {found.after:.2f}"
-            )
+            return f"the balance of rises and falls in {name} over {in_rows(found.count)} changed"
+        case kind if kind in BETWEEN_CHANNELS:
+            return between_channels(found)
         case "apart":
             return (
                 f"{name} {'rose' if rose else 'fell'} {from_to}{size}, and the sides do not overlap"
@@ -74,6 +74,8 @@ def aspect(found: Finding, other: str) -> str:
     """A few words on one way in which a channel differs."""
     if found.band:
         return spectral_change(found, found.band)
+    if found.kind in AGAINST_PEERS:
+        return against_peers(found)
     if found.kind == "shape" or found.before is None or found.after is None:
         return {"freeze": "freezes", "faint": "flat in one run"}.get(
             found.kind, "shape of the distribution"
@@ -107,18 +109,14 @@ def aspect(found: Finding, other: str) -> str:
         case "motion":
             ratio = found.after / found.before
             return (
-                f"motion: for its spread, changes over {_rows(found.count)} are {ratio:.3g} times "
-                f"as large in {group}"
+                f"motion: for its spread, changes over {in_rows(found.count)} are {ratio:.3g} "
+                f"times as large in {group}"
             )
         case "asymmetry":
-            return f"motion: rises and falls over {_rows(found.count)} are balanced differently"
+            return f"motion: rises and falls over {in_rows(found.count)} are balanced differently"
         case "transient":
             return f"starts with a transient in {group}"
     return f"reaches {after} in {group}{where}"
-
-
-def _rows(count: int | None) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"
 
 
 def _of_some_rows(found: Finding, rows: tuple[int, int], other: str) -> str:
@@ -132,7 +130,7 @@ def _of_some_rows(found: Finding, rows: tuple[int, int], other: str) -> str:
                 "more than any other row."
             )
         case "freeze":
-            return f"In {group}, {name} freezes at {numbers[0]} for {_rows(found.count)}, {when}."
+            return f"In {group}, {name} freezes at {numbers[0]} for {in_rows(found.count)}, {when}."
         case "faint":
             return f"In {group}, {name} is flat throughout, or on a far smaller scale."
         case "transient":
@@ -140,7 +138,7 @@ def _of_some_rows(found: Finding, rows: tuple[int, int], other: str) -> str:
             how = ", from {} towards {},".format(*numbers) if found.before is not None else ""
             return (
                 f"In {where}, {name} starts with a transient{how} that lasts about "
-                f"{_rows(found.count)}."
+                f"{in_rows(found.count)}."
             )
         case "blow-up" | "episodes":
             beyond = f"{other} never passes {numbers[0]}"
@@ -165,9 +163,14 @@ def _of_the_data(alike: Sequence[Finding], other: str) -> str:
                 f"The distribution of {subject(first.channel)} differs, though in no one aspect "
                 "that is clear by itself."
             )
+        case "many small":
+            return (
+                f"Small changes of level or spread add up over the {first.count:,} channels, "
+                "though none is clear by itself."
+            )
         case "short":
             return (
-                f"{first.group} is too short: it has {_rows(first.count)}, and a test needs "
+                f"{first.group} is too short: it has {in_rows(first.count)}, and a test needs "
                 f"{LEAST_ROWS} or more."
             )
         case "slow":
@@ -180,6 +183,13 @@ def _of_the_data(alike: Sequence[Finding], other: str) -> str:
                 "Taking that memory to be no longer than the recording, only a "
                 f"wide gap could count as a difference. Record about {rounded(needed)} rows, or "
                 "remove the drift."
+            )
+        case "few cycles":
+            where = " and ".join(dict.fromkeys(str(each.group) for each in alike))
+            return (
+                f"There are only {min(each.count or 0 for each in alike)} cycles in {where}, and "
+                "their pace or size wanders, so the cycles are the sample and only a large change "
+                f"could show. Record {AMPLE_EFFECTIVE_SIZE} or more."
             )
         case "drift":
             return (
@@ -204,7 +214,7 @@ def _of_the_data(alike: Sequence[Finding], other: str) -> str:
             return (
                 f"An angle that wraps around seems to be in {channels}, so equal "
                 "directions can look "
-                "far apart. Leave it out, or pass its sine and cosine."
+                "far apart. Mark it with --angles (angles=), as in --angles yaw=360."
             )
         case "untested motion":
             return (

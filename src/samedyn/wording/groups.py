@@ -25,6 +25,10 @@ def of_two(first: str, second: str, text: str) -> str:
     return f"A is {first}, and B is {second}. {text}".strip()
 
 
+def copy(name: str, original: str) -> str:
+    return f"The rows of {name} are those of {original}, which says nothing about the system."
+
+
 def untested_pairs(pairs: int, tested: int) -> list[str]:
     return [f"Of {pairs:,} pairs that may differ, the {tested} furthest apart were tested."] * (
         pairs > tested
@@ -37,7 +41,8 @@ def difference(findings: Sequence[Finding]) -> str:
     told = [each for each in told if each.channel == told[0].channel][:2]
     if told:
         return "; ".join(map(in_words, told))
-    return findings[0].text.removesuffix(".") if findings else "no one channel stands out"
+    text = findings[0].text if findings else "No one channel stands out."
+    return text[0].lower() + text[1:-1]
 
 
 def event(finding: Finding) -> str:

@@ -27,6 +27,10 @@ def deviations(size: float) -> str:
     return f"{rounded(size)} sd"
 
 
+def in_rows(count: int | None) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"
+
+
 def subject(channel: str | None) -> str:
     """A bare number would not read as a name."""
     return f"channel {channel}" if str(channel).isdecimal() else str(channel)

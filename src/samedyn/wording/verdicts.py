@@ -6,11 +6,12 @@ from itertools import groupby
 
 from samedyn.checks.finding import Consequence, Finding
 from samedyn.phrases import channel_listing, rounded
-from samedyn.wording.findings import SHARED, aspect, sentence
+from samedyn.wording.findings import SHARED, aspect, change, sentence
 from samedyn.wording.units import subject
 
 _MOST_IN_A_REASON = 3
 _MOST_OF_A_KIND = 4
+_PLAIN_IN_A_PLOT = 1  # standard deviation
 _MOST_DESCRIBED = 8
 
 
@@ -62,7 +63,9 @@ class Account:
 
     @property
     def reason(self) -> str:
-        parts = [*sentences(self._leading), self._conclusion()]
+        parts = [*sentences(leading := self._leading), self._conclusion()]
+        if len(leading) > 1 and self.verdict == "different" and _is_as_plain(*leading[1::-1]):
+            parts[:2] = [f"{parts[0].removesuffix('.')}, and {change(leading[1])}."]
         if self.burn_in:
             parts.append(f"Try --burn-in {self.burn_in} (burn_in={self.burn_in}).")
         elif self.would_differ_from_a_baseline and self.verdict == "inconclusive":
@@ -104,7 +107,8 @@ class Account:
         weighty = [f for f in self.findings if f.consequence != Consequence.NOTE]
         transients = [f for f in self.findings if f.kind == "transient"][: bool(self.burn_in)]
         if self.verdict == "different":
-            return weighty[:1] + [f for f in transients if f not in weighty[:1]]
+            first = weighty[:1] + [f for f in weighty[1:] if _is_as_plain(f, weighty[0])][:1]
+            return first + [f for f in transients if f not in first]
         doubts = [f for f in weighty if f.consequence == Consequence.DOUBT]
         apart = [f for f in doubts if f.kind not in SHARED][: _MOST_IN_A_REASON - 1]
         shared = [f for f in doubts if f.kind in SHARED and not (apart and apart[0].rows)]
@@ -157,6 +161,15 @@ class Account:
         return (
             f"{open_[0]}, which may be over or under {open_[0].tolerance}. {_more_data(open_[0])}"
         )
+
+
+def _is_as_plain(found: Finding, first: Finding) -> bool:
+    """A channel that has both moved and changed its spread needs both to be said."""
+    return (
+        {found.kind, first.kind} == {"level", "spread"}
+        and found.channel == first.channel
+        and (found.size or 0) > _PLAIN_IN_A_PLOT
+    )
 
 
 def other_side(found: Finding) -> str:

@@ -1,0 +1,1 @@
+"""Expected values, and the residuals from them."""
