@@ -42,6 +42,7 @@ def by_tag(rows):
     ("header", "line"),
     [
         ("time,tag,value", "{time},{tag},{value}"),
+        ("time,tag,value,source", "{time},{tag},{value},PLC 1"),
         ("Zeit;Ort;Höhe", "{time:%d.%m.%Y %H:%M};{tag};{value}"),
         ("entity_id,state,last_changed", "{tag},{value},{time:%Y-%m-%dT%H:%M:%S.000Z}"),
         ("TagName,Date,Time,Value,Quality,Unit", "{tag},{time:%Y-%m-%d,%H:%M:%S},{value},Good,bar"),
@@ -82,6 +83,17 @@ def test_naming_its_own_columns_reads_a_long_table_as_it_stands(read):
     )
     assert read(long(TRIPLES), columns="z,x").channels == ("z", "x")
     assert read(long(TRIPLES), where="tag=y").channels == ("y",)
+
+
+def test_names_that_follow_one_another_are_not_side_by_side_but_are_noted(read):
+    found = read(long([(t, "ab"[t >= 9000], value) for t, _, value in TRIPLES[::3]]))
+    assert found.channels == ("value",) and noted(found, "--tags tag")
+
+
+def test_a_tag_or_label_in_another_spelling_is_the_same(read):
+    assert_is_the_table(read(long(TRIPLES).replace("08:07:00,y", "08:07:00,Y ")))
+    found = read(long([*CHANGES, (660, "pump", "Run")]), every="1min")
+    assert found.categories == {"pump": ("RUN", "STOP")} and found.values[-1, 1] == 0
 
 
 def test_tags_may_be_numbers_and_have_several_values(read):

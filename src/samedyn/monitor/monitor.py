@@ -197,6 +197,10 @@ class Monitor:
         json.dumps([self.promise.to_dict(), *(alarm.to_dict() for alarm in self.alarms)])
         if not all(isinstance(w, str) for own in self._reading.categories.values() for w in own):
             raise TypeError("labels are text")
+        if state.gaps.last.shape != state.recent.rows.shape[1:] or state.gaps.steps.ndim != 1:
+            raise ValueError("rows are of one width")
+        if not np.isfinite([model.units.centre, model.units.scale]).all():
+            raise ValueError("units are numbers")
         calm = np.tile(model.units.centre, (model.reach, 1))
         with np.errstate(all="ignore"):
             for _ in range(2):  # where it stands, and as a watch without --keep-state begins

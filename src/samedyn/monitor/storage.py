@@ -94,8 +94,8 @@ def _unpacked(value: Any, kind: Any, arrays: Any) -> Any:
 
 def _value(value: Any, arrays: Any) -> Any:
     match value:
-        case {"array": name}:
-            return arrays[name]
+        case {"array": name} if (array := arrays[name]).dtype.kind in "biuf":
+            return array
         case {"date": text}:
             return datetime.fromisoformat(text)
         case {"day": seconds}:

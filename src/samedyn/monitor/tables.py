@@ -152,10 +152,10 @@ class TableIntake:
         if not (labels := tuple(self._reading.categories.get(name, ()))):
             return numbers_in(self._cells(table, at, notes))
         codes, found = labels_in(table.columns[at])
-        notes += self._once(
-            [words.new_label(name, own) for own in found if own not in (*labels, None)]
-        )
-        return places_among(found, labels)[codes]
+        places = places_among(found, labels)
+        new = [own for own, place in zip(found, places, strict=True) if place == len(labels)]
+        notes += self._once([words.new_label(name, own) for own in new])
+        return places[codes]
 
     def _once(self, notes: list[str]) -> list[str]:
         new = [note for note in notes if note not in self._said][: _MOST_NOTES - len(self._said)]

@@ -8,7 +8,7 @@ import numpy as np
 from samedyn.arguments import LARGEST_VALUE, Array, first_unusable
 from samedyn.errors import InputError
 from samedyn.phrases import listing
-from samedyn.recording.cells import PANDAS_LOCK, as_numbers, is_text
+from samedyn.recording.cells import PANDAS_LOCK, as_label, as_numbers, is_text
 from samedyn.recording.clock import Clock
 from samedyn.recording.clock_columns import with_time_format
 from samedyn.recording.exports import shaped
@@ -25,7 +25,7 @@ from samedyn.recording.table import (
     groups_of,
     require_plausible_shape,
 )
-from samedyn.recording.tags import long_layout, pooling_note
+from samedyn.recording.tags import long_layout, pooling_notes
 from samedyn.recording.timeline import joined
 from samedyn.recording.timing import timing
 from samedyn.recording.views import numbered_from, with_notes
@@ -78,9 +78,15 @@ def _sides(
     signals, splits = list(roles.signals.values()), selection.missing == "split"
     if not table.decided.get("every") and (slower := at_the_signals_rate(table, signals, splits)):
         return _sides(slower, selection, lost)
-    if grouping[0] is not None:
-        roles.notes += pooling_note(table, grouping[0], signals, list(runs.values()))
-    is_kept = _where(table, selection, roles.notes)
+    roles.notes += pooling_notes(table, grouping[0], roles, list(runs.values()))
+    try:
+        is_kept = _where(table, selection, roles.notes)
+    except NoData as error:
+        lost += [
+            " ".join(as_label(table.columns[at][0]) for at in grouping if at is not None),
+            error,
+        ]
+        return {}
     sides: dict[str, list[Recording]] = {}
     for run, rows in runs.items():
         chosen, own = rows[selection.window], table
@@ -117,7 +123,7 @@ def _where(table: Table, selection: Selection, notes: list[str]) -> Array | None
     text = " and ".join(each.text for each in cells)
     if not is_kept.any():
         found = "; ".join(each.what_there_is(own) for each, own in cells.items())
-        raise InputError(f"{table.name} has no row where {text}: {found}.")
+        raise NoData(f"{table.name} has no row where {text}: {found}.")
     notes.append(f"Kept the {is_kept.sum():,} of {table.rows:,} rows where {text}.")
     return is_kept
 

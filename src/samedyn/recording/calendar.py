@@ -173,7 +173,7 @@ def _as_strings(column: Array) -> Any:
     if column.dtype.kind == "M":
         return pd.Series(np.datetime_as_string(column, "D"), dtype=object)
     if column.dtype.kind == "f":
-        column = np.nan_to_num(column).astype(int)
+        column = np.where(np.abs(column) < 1e18, column, 0).astype(int)
     if column.dtype.kind == "m":
         column = pd.Series(column).astype(object).to_numpy()
     cells = np.where(pd.isna(column), "", column.astype(object)).tolist()

@@ -12,6 +12,7 @@ from samedyn.errors import InputError
 from samedyn.phrases import listing
 from samedyn.recording.categories import labels_in
 from samedyn.recording.cells import is_text, numbers_in
+from samedyn.recording.recording import channel_key
 
 Where = str | Sequence[str] | None
 
@@ -45,9 +46,9 @@ class Condition:
             is_among = np.isin(values, numbers)
         else:
             codes, labels = labels_in(cells)
-            keys = {value.casefold() for value in self.values}
+            keys = set(map(channel_key, self.values))
             is_unknown = np.array([label is None for label in labels])[codes]
-            is_among = np.array([(label or "").casefold() in keys for label in labels])[codes]
+            is_among = np.array([channel_key(label or "") in keys for label in labels])[codes]
         return (is_among != (self.sign == "!=")) & ~is_unknown, is_unknown
 
     def what_there_is(self, cells: Array) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from samedyn.errors import InputError
 from samedyn.phrases import listing
+from samedyn.recording.categories import in_order
 from samedyn.recording.recording import Recording, channel_key
 from samedyn.recording.resampling import reconcile_rates
 from samedyn.recording.views import with_angles, with_categories, with_channels, with_notes
@@ -76,14 +77,14 @@ def _with_shared_angles(runs: list[Recording]) -> list[Recording]:
 
 def _with_shared_categories(runs: list[Recording]) -> list[Recording]:
     """A label has the same number in all."""
-    found: dict[str, set[str]] = {}
+    found: dict[str, list[str]] = {}
     for run in runs:
         for channel, labels in run.categories.items():
-            found.setdefault(channel, set()).update(labels)
+            found.setdefault(channel, []).extend(labels)
     for run in runs if found else ():
         if numeric := found.keys() - run.categories.keys():
             raise InputError(f"{listing(numeric)} holds numbers in {run.name}, but text elsewhere.")
-    shared = {channel: tuple(sorted(labels)) for channel, labels in found.items()}
+    shared = {channel: in_order(labels) for channel, labels in found.items()}
     return [with_categories(run, shared) for run in runs] if found else runs
 
 

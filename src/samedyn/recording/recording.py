@@ -1,5 +1,6 @@
 """One run of a system."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from copy import copy
@@ -195,8 +196,8 @@ def looks_transposed(rows: int, columns: int) -> bool:
 
 
 def channel_key(name: str) -> str:
-    """Names match across letter case and stray spaces."""
-    return "".join(name.split()).casefold()
+    """Names match across letter case, stray spaces and the forms of Unicode."""
+    return "".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
 def numbered(count: int) -> tuple[str, ...]:

@@ -28,6 +28,7 @@ class Roles:
     clock: list[int] = field(default_factory=list)
     counter: int | None = None
     notes: list[str] = field(default_factory=list)
+    words: list[int] = field(default_factory=list)  # text that was left out
     labels: dict[int, Labels] = field(default_factory=dict)
     periods: dict[int, float] = field(default_factory=dict)
 
@@ -83,6 +84,7 @@ def assign_roles(
     roles.clock = clock or best_clock(table, [i for i in others if others[i] == TIME], one_run)
     counters = (i for i in others if others[i] == INDEX and i not in table.stated and table.header)
     roles.counter = next((i for i in counters if not names.is_unnamed(table.names[i])), None)
+    roles.words = [index for index in others if others[index] == "text"]
     left_out = [index for index in wanted or others if index in others]
     for why in dict.fromkeys(others[index] for index in left_out):
         labels = [table.names[i] or f"column {i + 1}" for i in left_out if others[i] == why]
@@ -90,8 +92,8 @@ def assign_roles(
     roles.notes += [
         f"{table.label(i)} cycles through {listing(cycle)}, so rows of several sensors may "
         "alternate; see --tags, --split-by and --run-column."
-        for i in others
-        if others[i] == "text" and (cycle := _cycle(table.columns[i][one_run[:200]]))
+        for i in roles.words
+        if (cycle := _cycle(table.columns[i][one_run[:200]]))
     ]
     return roles
 

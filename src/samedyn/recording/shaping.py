@@ -144,11 +144,11 @@ class Shaper:
                 "with --time-column, or its form with --time-format."
             )
         if times.unit is None and self._grid.step:
-            raise InputError(
-                f"{table.name}: it is not clear what {table.label(self._clock.columns[0])} counts, "
-                "which --every needs. Give its unit in its name, or its form with --time-format."
-            )
+            raise _unknown_unit(table.name)
         seconds = times.values if times.unit in (None, 1) else times.values * times.unit
+        most = 2**50 * (self._grid.step or 1e10)  # past it, floats cannot tell rows apart
+        if not -most < np.fmin.reduce(seconds) <= np.fmax.reduce(seconds) < most:
+            seconds = np.where(np.abs(seconds) < most, seconds, np.nan)
         if not self._count and times.shown is not None:
             self._shift = np.nan_to_num((times.shown - seconds)[np.isfinite(seconds).argmax()])
         self._times, self._count = times, self._count + table.rows
@@ -162,8 +162,10 @@ class Shaper:
                 "column tells them apart, add it to --tags or name it in --run-column; to average "
                 "them, use --every."
             )
-        if not self._times.unit or min(map(len, numbers), default=moments) >= _ALIGNED * moments:
+        if min(map(len, numbers), default=moments) >= _ALIGNED * moments:
             return False
+        if not self._times.unit:
+            raise _unknown_unit(self._reports.blank.name)
         steps = [np.diff(np.unique(own)) for own in numbers]
         usual = [np.median(own) for own in steps if len(own) > max(map(len, steps)) / 20]
         self._grid.step = round_duration(max(usual, default=1.0))
@@ -176,3 +178,10 @@ def _union(times: Sequence[Array]) -> Array:
     """Tags mostly have the very same."""
     others = [own for own in times[1:] if not np.array_equal(own, times[0])]
     return np.unique(np.concatenate([times[0], *others]))
+
+
+def _unknown_unit(name: str) -> InputError:
+    return InputError(
+        f"{name}: its rows cannot be brought to one clock, since it is not clear what its times "
+        "count. Give the unit in the column's name, as in 'time (d)', or use --time-format."
+    )

@@ -9,9 +9,11 @@ import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.errors import InputError
+from samedyn.recording.categories import one_spelling
 from samedyn.recording.cells import as_label, is_text, numbers_in, some_cells
 from samedyn.recording.clock_columns import clock_columns
 from samedyn.recording.names import is_unnamed, parsed
+from samedyn.recording.roles import Roles
 from samedyn.recording.table import MOST_COLUMNS, NoSuchColumn, Selection, Table
 from samedyn.recording.timing import times_in
 
@@ -23,7 +25,6 @@ _VALUE = re.compile(r"(var|raw|numeric)?val(ue)?|reading|(mess)?wert|valeur|valo
 _QUALITY = re.compile(r"(data)?quality(code)?|status(code)?|qualität")
 _ASIDE = re.compile(rf"{_QUALITY.pattern}|units?|uom|eng(ineering)?units?|einheit|id|description")
 _INFLUX_ASIDE = ("", "result", "table", "_start", "_stop", "_time", "_value")
-_MOST_COLUMNS = 12
 _SHARED = 0.2  # of the rows: so many do not share their time by accident
 
 
@@ -46,14 +47,12 @@ class LongLayout:
             _require_few(table, column, len(pairs))
             parts = ((names[at // len(words)], words[at % len(words)]) for at in pairs)
             names = [".".join(filter(None, each)) for each in parts]
-        merged, labels = pd.factorize(np.array(names, dtype=object))
+        merged, labels = one_spelling(names)
         codes = merged.astype(np.int16)[codes]  # which sorts by radix
         rows = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
         header = ".".join(map(table.label, self.tags))
-        labels = labels[: len(rows)]
-        return {
-            name: own for name, own in zip(labels, rows, strict=True) if name not in ("", header)
-        }
+        pairs = zip(labels, rows, strict=False)
+        return {name: own for name, own in pairs if name not in ("", header)}
 
 
 def _coded(table: Table, column: int) -> tuple[Array, list[str]]:
@@ -135,46 +134,46 @@ def _by_its_writer(table: Table, selection: Selection) -> LongLayout | None:
 
 def _by_its_rows(table: Table, selection: Selection) -> LongLayout | None:
     """A time, a name and a value, where the names run side by side and not one after another."""
-    every = range(len(table.columns))
-    has_words = any(column.dtype.kind in "OUST" for column in table.columns)
-    if len(every) > _MOST_COLUMNS or not (has_words or _called(table, _TAG, every)):
+    taken = _grouping(table, selection) | set(table.stated)
+    rest = [at for at, name in enumerate(table.names) if at not in taken and not is_unnamed(name)]
+    tags, values = _called(table, _TAG, rest)[:1], _called(table, _VALUE, rest)
+    is_called_so = bool(tags) and len(values) == 1
+    has_words = any(table.columns[at].dtype.kind in "OUST" for at in rest)
+    plain = [at for at in rest if at not in _called(table, _ASIDE, rest)]
+    if not (is_called_so or (has_words and len(plain) <= 4)):
         return None
-    rest = [at for at in every if at not in _grouping(table, selection) and at not in table.stated]
-    rest = [at for at in rest if not is_unnamed(table.names[at])]
-    if len([at for at in rest if at not in _called(table, _ASIDE, rest)]) > 4:
+    if not (clock := clock_columns(table, selection)):
         return None
-    clock = clock_columns(table, selection)
-    rest = [at for at in rest if at not in clock]
-    pair = rest if len(rest) == 2 else [at for at in rest if at not in _called(table, _ASIDE, rest)]
-    if not clock or len(pair) != 2:
-        return None
-    tags = _called(table, _TAG, pair)
-    is_called_so = len(tags) == 1 and bool(_called(table, _VALUE, pair))
-    tags = tags if is_called_so else [at for at in pair if is_text(table.columns[at])]
+    rest, plain = ([at for at in own if at not in clock] for own in (rest, plain))
+    if not is_called_so:
+        pair = rest if len(rest) == 2 else plain
+        tags = [at for at in pair if is_text(table.columns[at])] if len(pair) == 2 else []
+        values = [at for at in pair if at not in tags]
     if len(tags) != 1:
         return None
-    found = LongLayout(
-        tags, [at for at in pair if at not in tags], _stated(table, tags, selection).quality
-    )
-    if is_called_so and len(set(some_cells(table.columns[tags[0]][:200]))) > 1:
+    found = LongLayout(tags, values, _stated(table, tags, selection).quality)
+    first = table.columns[tags[0]][:200]
+    if is_called_so and len(plain) == 2 and np.mean(first[1:] != first[:-1]) > _SHARED:
         return found
     try:
         groups = list(found.rows_by_tag(table).values())
-    except InputError:
-        if is_called_so:
-            raise
+    except InputError:  # too many to be tags
         return None
-    if len(groups) < 2 or is_called_so:
-        return found if len(groups) > 1 else None
-    times = times_in(table, clock).values
-    values = numbers_in(table.columns[found.values[0]])
-    return found if _run_side_by_side(groups, times, values) else None
+    if len(groups) < 2:
+        return None
+    times, numbers = times_in(table, clock).values, numbers_in(table.columns[values[0]])
+    return found if _run_side_by_side(groups, times, None if is_called_so else numbers) else None
 
 
-def _run_side_by_side(groups: list[Array], times: Array, values: Array) -> bool:
-    """Each keeps time by itself, and they share times or take turns with values of their own."""
+def _run_side_by_side(groups: list[Array], times: Array, values: Array | None) -> bool:
+    """Each keeps time by itself, and they share times or take turns.
+
+    Labels of one signal take turns too, so then the `values` must differ, if they are given.
+    """
     steps = np.concatenate([np.diff(times[rows]) for rows in groups])
-    if len(steps) < len(times) / 2 or max(np.mean(steps > 0), np.mean(steps < 0)) < 1 - _SHARED:
+    if not len(steps) or max(np.mean(steps > 0), np.mean(steps < 0)) < 1 - _SHARED:
+        return False
+    if values is not None and len(steps) < len(times) / 2:
         return False
     if len(np.unique(times)) < (1 - _SHARED) * len(times):
         return True
@@ -183,6 +182,8 @@ def _run_side_by_side(groups: list[Array], times: Array, values: Array) -> bool:
         owners[rows] = at
     turns = np.mean(np.diff(owners[np.argsort(times, kind="stable")]) != 0)
     is_sorted = max(np.mean(np.diff(times) >= 0), np.mean(np.diff(times) <= 0)) == 1
+    if values is None:
+        return not is_sorted or turns * (len(times) - 1) > len(groups)
     return bool(turns > _SHARED) and (not is_sorted or lie_apart([values[own] for own in groups]))
 
 
@@ -196,16 +197,23 @@ def lie_apart(samples: Sequence[Array]) -> bool:
     return bool(high[0] - low[1] > min(np.ptp(low), np.ptp(high)))
 
 
-def pooling_note(
-    table: Table, column: int, signals: Sequence[Array], runs: Sequence[Array]
+def pooling_notes(
+    table: Table, run_column: int | None, roles: Roles, runs: Sequence[Array]
 ) -> list[str]:
-    """Where the runs that `column` tells apart are plainly different sensors."""
-    if len(signals) > 1 or len(runs) < 2:
+    """Where the one signal of a table plainly comes from different sensors."""
+    if len(roles.signals) > 1:
         return []
-    if not (_called(table, _TAG, [column]) or lie_apart([signals[0][rows] for rows in runs[:100]])):
-        return []
-    name = table.label(column)
+    [values] = roles.signals.values()
+    if run_column is None:
+        named = _called(table, _TAG, roles.words)
+        found = [at for at in named if len(set(some_cells(table.columns[at]))) > 1]
+    elif _called(table, _TAG, [run_column]) or lie_apart([values[rows] for rows in runs[:100]]):
+        found = [run_column] * (len(runs) > 1)
+    else:
+        found = []
     return [
-        f"The runs of {name} look like different sensors, and runs are pooled. To make a channel "
-        f"of each, use --tags {name} in place of --run-column."
+        f"{name} seems to tell different sensors apart, and their rows are pooled in one channel. "
+        f"To make a channel of each, use --tags {name}"
+        + (" in place of --run-column." if run_column is not None else ".")
+        for name in map(table.label, found[:1])
     ]

@@ -109,6 +109,8 @@ def times_of(
         return from_model_dates(column)
     if len(columns) > 1 or (values := as_numbers(column)) is None:
         return calendar.from_text(columns, name.unit or stated, order)
+    if np.isinf(values).any():
+        values = np.where(np.isinf(values), np.nan, values)
     is_dated = not name.unit and (name.is_stamp or "date" in name.whole or values[0] > 1e11)
     if is_dated and (digits := calendar.from_digits(values)):
         return digits
