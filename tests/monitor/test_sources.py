@@ -192,6 +192,7 @@ def test_the_order_of_day_and_month_stays_decided(watch):
         (FAULTY[50:300] + rows(100, 2, slice(52, 100), start=300), [355], 400),  # an overlap
         (FAULTY[50:300], [], 300),
         (FAULTY[:250], [], 300),  # a shorter copy
+        (rows(300, 2, slice(50, 100)), [354], 600),  # the same dates, and nothing else alike
         (FAULTY[:6] + rows(94, 2, slice(46, 94), start=6), [354], 400),  # it only begins alike
         (rows(300, fault=slice(100, 200), start=300), [403], 600),  # the same values, later
     ],

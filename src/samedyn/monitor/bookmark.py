@@ -1,6 +1,7 @@
 """How far a watch has come in its source, and which rows of the next source it has judged."""
 
 import json
+import math
 import zlib
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -11,6 +12,7 @@ from samedyn.arguments import Array
 from samedyn.monitor.recent import KIND, LOCAL, SECONDS, UNIVERSAL, VALUES
 
 _SAME_SECONDS = 1e-5
+_SAME_VALUE = 1e-4  # another export may round otherwise
 
 
 @dataclass
@@ -36,12 +38,11 @@ class Bookmark:
         if "digest" in stored:  # as version 0.1.0 wrote it, with bytes in place of checksums
             return cls(int(stored["rows"]), None, moment=_last_moment(last[None]))
         found = cls(**stored)
-        numbers = [found.rows, found.checksum or 0, *found.marks, *(found.moment or (0, 0))[:2]]
+        kind, seconds = found.moment or (0, 0)
+        numbers = [found.rows, found.checksum or 0, *found.marks, kind, seconds]
+        numbers += [own for when, _, count in found.held.values() for own in (when, count)]
         words = [*(found.header or ()), found.date_order or ""]
-        held = [(float(when), int(count)) for when, _, count in found.held.values()]
-        if not np.isfinite(np.array([*numbers, len(held)], float)).all() or not all(
-            isinstance(w, str) for w in words
-        ):
+        if not all(map(math.isfinite, numbers)) or not all(isinstance(w, str) for w in words):
             raise ValueError(text)
         return found
 
@@ -65,41 +66,44 @@ def _last_moment(rows: Array) -> list[float] | None:
 
 
 class Overlap:
-    """A source that begins with all the rows of the `earlier` one goes on after them. Any other
-    goes on after the last date that was judged, if it gets that far, and is otherwise new."""
+    """A source that begins with all the rows of the `earlier` one goes on after them. Another goes
+    on after the `last` row that was judged, if it has that row or later dates, and is else new."""
 
     def __init__(self, earlier: Bookmark, last: Array) -> None:
         self._earlier, self._last, self._own = earlier, last, Bookmark()
         self._count = self._older = 0
-        self._is_alike, self._has_reached = True, False
+        self._is_alike, self._has_later, self._has_the_last = True, False, False
 
-    def judged(self, rows: Array, is_over: bool) -> int | None:
-        """How many of the source's first rows, given these next ones. None until that is known.
-
-        A source `is_over` if it has ended, or has nothing more for now.
-        """
+    def judged(self, rows: Array, is_paused: bool, is_last: bool) -> int | None:
+        """How many of the source's first rows, given these next ones. None until that is known."""
         earlier, start = self._earlier, self._count
         self._count += len(rows)
-        if earlier.moment and not self._has_reached:
-            kind, seconds = earlier.moment
-            later = np.where(rows[:, KIND] == kind, rows[:, SECONDS] - seconds, np.nan)
-            first = np.append(later > _SAME_SECONDS, True).argmax()
-            older = np.flatnonzero(later[:first] <= _SAME_SECONDS)
-            self._older = start + int(older[-1]) + 1 if len(older) else self._older
-            self._has_reached = bool((later >= -_SAME_SECONDS).any())
-        if not earlier.rows or (self._has_reached and not self._older):
+        if earlier.moment and not self._has_later:
+            self._compare_dates(rows, start, *earlier.moment)
+        if not earlier.rows or (self._has_later and not self._older):
             return 0
         if self._is_alike and self._reaches_the_bookmark(rows[: earlier.rows - start]):
             return earlier.rows
-        if self._is_alike and not (is_over and earlier.checksum is None and self._count):
+        if self._is_alike and not is_last and not (is_paused and earlier.checksum is None):
             return None
-        if self._has_reached:
+        if self._has_later or self._has_the_last or self.is_a_shorter_copy:
             return self._older
-        return None if self._older and not is_over else 0
+        return None if self._older and not (is_paused or is_last) else 0
 
     @property
     def is_a_shorter_copy(self) -> bool:
-        return self._is_alike and self._older > 0
+        is_verified = self._is_alike and bool(self._earlier.marks)
+        return is_verified and self._older > 0 and not self._has_later
+
+    def _compare_dates(self, rows: Array, start: int, kind: float, seconds: float) -> None:
+        later = np.where(rows[:, KIND] == kind, rows[:, SECONDS] - seconds, np.nan)
+        first = np.append(later > _SAME_SECONDS, True).argmax()
+        older = np.flatnonzero(later[:first] <= _SAME_SECONDS)
+        self._older = start + int(older[-1]) + 1 if len(older) else self._older
+        self._has_later = bool(first < len(rows))
+        then = rows[np.abs(later) <= _SAME_SECONDS][:, VALUES]
+        differs = np.abs(then - self._last[VALUES]) > _SAME_VALUE * np.abs(then)
+        self._has_the_last |= not differs.any(axis=1).all()
 
     def _reaches_the_bookmark(self, rows: Array) -> bool:
         own, earlier = self._own, self._earlier

@@ -48,7 +48,7 @@ class Feed:
                 return
 
     def _unjudged(self, parts: Parts, may_grow: bool) -> Generator[Batch, None, int]:
-        """Returns the rows that the source had."""
+        """Returns the rows that the source had. Rows wait until it is known which were judged."""
         earlier, own = self.bookmark, Bookmark()
         intake = TableIntake(
             self._model, self._reading, self._request, earlier.date_order, earlier.held
@@ -58,39 +58,46 @@ class Feed:
         for table, flow in parts:
             table = table and _under(earlier.header, table)
             batch = intake.batch(table, Flow.PAUSE if may_grow and flow is Flow.END else flow)
-            batch = batch.between(0, self._stop - own.rows)
-            own.add(batch.rows)
+            own.add((batch := batch.between(0, self._stop - own.rows)).rows)
             is_last, judged = flow is Flow.END or own.rows >= self._stop, 0
-            if overlap:
-                waiting += [batch] * bool(len(batch.rows) or not waiting)
-                found = overlap.judged(batch.rows, is_last or flow is Flow.PAUSE)
-                if found is None and is_last and overlap.is_a_shorter_copy:
-                    yield Batch(batch.rows[:0], notes=(words.judged_before(own.rows),))
-                    break
-                if not own.rows or (found is None and not is_last):
-                    while sum(each.rows.size for each in waiting[1:]) > _MOST_WAITING_VALUES:
-                        del waiting[0]
-                    overlap = overlap if own.rows else Overlap(earlier, self._last)
-                    yield batch.between(0, 0) if not own.rows else Batch(batch.rows[:0])
+            if overlap and own.rows:
+                waiting = _bounded([*waiting, batch] if len(batch.rows) else waiting)
+                found = overlap.judged(batch.rows, flow is Flow.PAUSE, is_last)
+                if found is None:
+                    yield Batch(batch.rows[:0])
                     continue
-                batch, overlap, waiting = joined(waiting), None, []
-                judged = max(found or 0, own.rows - len(batch.rows))
-                # Going on in the same file is no news, and neither is what was said of it then.
-                is_news = judged and judged != earlier.rows
-                notes = (words.judged_before(judged),) if is_news else batch.notes * (not judged)
-                batch = replace(batch, notes=notes)
-            own.header = list(intake.header) if intake.header else None
-            own.date_order, own.held, self.bookmark = intake.date_order, dict(intake.held), own
+                batch, judged = _after(joined(waiting), own.rows, found, earlier.rows)
+                if found < earlier.rows and overlap.is_a_shorter_copy:
+                    yield batch.between(0, 0)
+                    break
+                overlap, waiting = None, []
+            if len(batch.rows):
+                self._last = batch.rows[-1].copy()
+            if own.rows:
+                own.header = list(intake.header) if intake.header else None
+                own.date_order, own.held, self.bookmark = intake.date_order, dict(intake.held), own
             first = own.rows - len(batch.rows)
-            low, high = (
-                int(np.clip(at - first, 0, len(batch.rows))) for at in (judged, self._start)
-            )
+            seen, cut = np.clip([judged - first, self._start - first], 0, len(batch.rows)).tolist()
             yield replace(
-                batch.between(max(low, high), len(batch.rows)), skipped=max(0, high - low)
+                batch.between(max(seen, cut), len(batch.rows)), skipped=max(0, cut - seen)
             )
             if is_last:
                 break
         return own.rows
+
+
+def _bounded(waiting: list[Batch]) -> list[Batch]:
+    while sum(each.rows.size for each in waiting[1:]) > _MOST_WAITING_VALUES:
+        waiting = waiting[1:]
+    return waiting
+
+
+def _after(batch: Batch, rows: int, judged: int, bookmarked: int) -> tuple[Batch, int]:
+    """The last of that many `rows`, with a note on those that are skipped, and their count."""
+    judged = max(judged, rows - len(batch.rows))
+    # Going on in the same file is no news, and neither is what was said of it then.
+    notes = (words.judged_before(judged),) * (judged != bookmarked) if judged else batch.notes
+    return replace(batch, notes=notes), judged
 
 
 def _under(header: list[str] | None, table: Table) -> Table:

@@ -70,7 +70,7 @@ def require_step(name: str, own: float | None, step: float | None) -> None:
     if step and own and abs(own / step - 1) > _SAME_RATE:
         raise InputError(
             f"{name} is sampled at {1 / own:.4g} Hz, but the dynamics were learnt at "
-            f"{1 / step:.4g} Hz."
+            f"{1 / step:.4g} Hz. --every (every= in read) brings rows to another step."
         )
 
 
