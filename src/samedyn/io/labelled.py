@@ -131,15 +131,9 @@ def _listed_files(
     with explaining_damage(source):
         decoder = Decoder(str(source), Request(encoding=encoding).encoding, is_strict=True)
         require_text(text := decoder.lines(b"".join(parts_of(source)), True), str(source))
-        delimiter = find_delimiter(
-            [line for line in text.split("\n") if line.strip(" \t,;") and line[0] != "#"]
-        )
-        text = one_row_a_line(text, delimiter, numbers=0)[0]
-        rows = [
-            split(line, delimiter)
-            for line in text.split("\n")
-            if line.strip(" \t,;") and line[0] != "#"
-        ]
+        delimiter = find_delimiter(_with_content(text))
+        lines = _with_content(one_row_a_line(text, delimiter, numbers=0)[0])
+        rows = [split(line, delimiter) for line in lines]
     folded = [[cell.casefold() for cell in row] for row in rows]
     start = next((index for index, row in enumerate(folded) if {"file", needed} <= set(row)), None)
     if start is None:
@@ -155,6 +149,10 @@ def _listed_files(
             )
         listed[path] = cells
     return list(listed.items()), delimiter
+
+
+def _with_content(text: str) -> list[str]:
+    return [line for line in text.split("\n") if line.strip(" \t,;") and line[0] != "#"]
 
 
 def _require_cell(source: Path, row: dict[str, str], column: str, cell: str) -> str:

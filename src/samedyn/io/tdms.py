@@ -21,6 +21,8 @@ from samedyn.recording.names import parsed
 from samedyn.recording.table import Table
 from samedyn.recording.units import seconds_in
 
+_INCREMENT = re.compile(rb"(?s)wf_increment\n\0{3}(.{8})")  # its name, the type double, the value
+
 
 def read_tdms(path: Path, request: Request) -> list[Table]:
     """`select` names groups or channels. Several groups are several runs."""
@@ -81,18 +83,14 @@ def _tdms_start(stated: dict[str, Any]) -> datetime | None:
 
 def _require_one_increment(path: Path, channels: Sequence[Any], chosen: Sequence[int]) -> None:
     """Each segment may state another. npTDMS keeps only the last, so the bytes are searched."""
+    steps: dict[int, dict[float, None]] = {}
+    paths = {at: channels[at].path.encode() for at in chosen}
     with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
-        stated = [
-            (each.start(), each[1]) for each in re.finditer(rb"(?s)wf_increment\n\0{3}(.{8})", data)
-        ]
-        steps: dict[int, dict[float, None]] = {}
-        for (before, _), (place, step) in pairwise(
-            [(0, b""), *stated] * (len({s for _, s in stated}) > 1)
-        ):
-            owner = data.rfind(b"\0\0/'", before, place) + 2
-            for at in chosen:
-                if data[owner : owner + len(own := channels[at].path.encode())] == own:
-                    steps.setdefault(at, {})[struct.unpack("<d", step)[0]] = None
+        stated = {found.start(): found[1] for found in _INCREMENT.finditer(data)}
+        for before, place in pairwise([0, *stated] if len(set(stated.values())) > 1 else []):
+            owner = data.rfind(b"\0\0/'", before, place) + 2  # properties follow their path
+            for at in (at for at, own in paths.items() if data[owner : owner + len(own)] == own):
+                steps.setdefault(at, {})[struct.unpack("<d", stated[place])[0]] = None
     for at, found in steps.items():
         if min(found) > 0 and max(found) > 1.005 * min(found):
             rates = ", then ".join(f"{1 / step:g} Hz" for step in found)

@@ -99,13 +99,9 @@ def in_format(columns: list[Array], form: str) -> Times:
     except (ValueError, re.error) as error:
         raise InputError(f"The time format {form!r} cannot be used: {error}.") from None
     times = from_datetimes(dates.dt.tz_localize(None).to_numpy())
-    if re.search("%[djcx]", form):
-        return (
-            replace(times, origin=times.origin.replace(tzinfo=UTC), is_local=False)
-            if "%z" in form and isinstance(times.origin, datetime)
-            else times
-        )
-    if re.search("%[YymbB]", form):
+    if re.search("%[djcxYymbB]", form):
+        if "%z" in form and isinstance(times.origin, datetime):
+            return replace(times, origin=times.origin.replace(tzinfo=UTC), is_local=False)
         return times
     turns = np.cumsum(np.diff(times.values, prepend=times.values[0]) < -DAY / 2)
     return replace(times, values=times.values + DAY * turns, origin=_MIDNIGHT)
