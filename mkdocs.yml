@@ -28,6 +28,7 @@ nav:
   - index.md
   - Questions:
       - compare.md
+      - conditions.md
       - groups.md
       - changes.md
       - monitor.md

@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from samedyn.changes.result import Change, ChangePoints
     from samedyn.checks.finding import Band, Finding
     from samedyn.comparison.compare import compare
+    from samedyn.comparison.effect import Effect, LocalEffect
     from samedyn.comparison.result import Comparison, Verdict
-    from samedyn.comparison.tolerance import Like, Shift
+    from samedyn.comparison.tolerance import Like, Margin, Shift
     from samedyn.embedding.embedding import Embedding
     from samedyn.groups.compare_groups import compare_groups
     from samedyn.groups.result import Difference, GroupComparison
@@ -49,12 +50,15 @@ __all__ = [
     "Comparison",
     "DependentRowsWarning",
     "Difference",
+    "Effect",
     "Embedding",
     "Finding",
     "GroupComparison",
     "Independence",
     "InputError",
     "Like",
+    "LocalEffect",
+    "Margin",
     "Mixing",
     "Monitor",
     "NotCharacteristicWarning",
@@ -102,7 +106,8 @@ _NAMES = {
     "checks.finding": ["Band", "Finding"],
     "comparison.compare": ["compare"],
     "comparison.result": ["Comparison", "Verdict"],
-    "comparison.tolerance": ["Like", "Shift"],
+    "comparison.tolerance": ["Like", "Margin", "Shift"],
+    "comparison.effect": ["Effect", "LocalEffect"],
     "embedding.embedding": ["Embedding"],
     "groups.compare_groups": ["compare_groups"],
     "groups.result": ["Difference", "GroupComparison"],

@@ -6,7 +6,7 @@ from typing import Any
 from samedyn.arguments import Seed
 from samedyn.comparison.compare import compare
 from samedyn.comparison.result import Comparison, Verdict
-from samedyn.comparison.tolerance import Like, Shift
+from samedyn.comparison.tolerance import Tolerance
 from samedyn.report.words import summary
 
 __all__ = ["assert_same_system"]
@@ -16,7 +16,7 @@ def assert_same_system(
     x: Any,
     y: Any,
     *,
-    tolerance: float | Shift | Like | None = None,
+    tolerance: Tolerance = None,
     dynamics: bool | Sequence[int] = True,
     alpha: float = 0.001,
     rng: Seed = 0,

@@ -48,6 +48,8 @@ class ChangePoints(Displayed):
     - `changes`: each `Change`, in order; `rows`, `intervals` and `pvalues` list their fields.
     - `reason`, `notes`: the answer in words, and caveats.
     - `segments`: the regimes as `Recording`s, ready for `compare`.
+    - `conditions`, `adjusted`: with `given` or `cycle`, their names, and the regimes' outputs
+      brought to equal conditions.
     - `drifting`: the channels that wander slowly within a regime.
     - `suggested_burn_in`: rows to drop, where a start-up transient was seen.
     - `question` ("distribution" or "dynamics"), `alpha`, `dynamics`, `min_rows`, `burn_in`, `seed`:
@@ -65,7 +67,9 @@ class ChangePoints(Displayed):
     seed: int
     delays: tuple[int, ...] = ()
     burn_in: int = 0
+    conditions: tuple[str, ...] = ()
     segments: tuple[Recording, ...] = field(repr=False, compare=False)
+    adjusted: tuple[Recording, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def verdict(self) -> Verdict:

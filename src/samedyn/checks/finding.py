@@ -51,6 +51,7 @@ class Finding:
       `partner` is the second channel of a "relation", or the leading one of a "coupling".
     - `channels`, `offset`: the columns over which a change was summed, and how many columns
       apart the "neighbours" are.
+    - `where`: the conditions at which a "local level" differs, in words.
     - `rows`, `times`: start and stop, as `--rows` counts them, and on the recording's clock.
       `stretches` has the rows of every episode, where there are several.
     - `before`, `after`: what is usual and what was seen instead, in the channel's own unit.
@@ -79,6 +80,7 @@ class Finding:
     band: Band | None = None
     channels: tuple[str, ...] = ()
     offset: int | None = None
+    where: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON. A date is in ISO form, and any other time in seconds."""

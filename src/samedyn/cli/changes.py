@@ -9,6 +9,7 @@ from typer import Argument, Option
 import samedyn as sd
 from samedyn.cli.reading import (
     BurnIn,
+    Conditions,
     Delays,
     Force,
     Json,
@@ -31,6 +32,7 @@ def changes(
         bool, Option(help="Also look for changes of motion, spectrum and waveform.")
     ] = True,
     delays: Delays = None,
+    conditions: Conditions,
     alpha: Annotated[
         float, Option(help="The chance of reporting any change in a steady recording.")
     ] = 0.05,
@@ -68,7 +70,7 @@ def changes(
 
         require_picture_path(plot, inputs, force)
     with terminal.working(scheduler):
-        runs = sd.read_runs(source, **reading.options())
+        runs = sd.read_runs(source, **(to_read := conditions.reading(reading.options())))
         result = sd.change_points(
             runs,
             dynamics=parse_delays(delays) or dynamics,
@@ -76,6 +78,7 @@ def changes(
             min_rows=min_rows,
             burn_in=burn_in,
             rng=seed,
+            **conditions.options(source, to_read),
         )
         if csv:
             write_csv(csv, _rows(result))

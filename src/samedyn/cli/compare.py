@@ -11,6 +11,7 @@ from samedyn.cli.reading import (
     BurnIn,
     CentreEach,
     CheckVerdict,
+    Conditions,
     Delays,
     Dynamics,
     Force,
@@ -37,8 +38,10 @@ def compare(
     *,
     dynamics: Dynamics = False,
     delays: Delays = None,
+    conditions: Conditions,
     tolerance: Annotated[
-        str | None, text_option("The distance that matters, or a shift such as 0.3sd.", "0.1|0.3sd")
+        str | None,
+        text_option("What matters: a distance, a shift, a share or sizes.", "0.1|0.3sd|5%|A=2"),
     ] = None,
     like: Annotated[
         list[str] | None, text_option("Learn the tolerance from these normal recordings.", "SOURCE")
@@ -111,6 +114,7 @@ def compare(
     for_b = reading.options(
         columns=columns_b, rows=rows_b, select=select_b, rate=rate_b, transpose=transpose_b or None
     )
+    for_a, for_b = map(conditions.reading, (for_a, for_b))
     with terminal.working(scheduler):
         if split_by:
             names, x, y = sides.by_label(a, b, split_by, labels, for_a, for_b)
@@ -135,14 +139,18 @@ def compare(
             common=common,
             resample=resample,
             rng=seed,
+            **conditions.options(a, for_a),
         )
         result, case = analyse(x, y, options)
         if plot:
-            pictures.save_comparison(plot, result, case.sides, names)
+            pictures.save_comparison(plot, result, case.sides, names, case.conditioned)
         if report:
             from samedyn.report.page import render_page
 
-            write_page(report, render_page(result, case.sides, names, sides.command_line()))
+            write_page(
+                report,
+                render_page(result, case.sides, names, sides.command_line(), case.conditioned),
+            )
 
     if json:
         terminal.print_json(result.to_dict())
@@ -158,12 +166,4 @@ def _tolerance(text: str | None, like: list[str] | None, options: dict[str, Any]
         raise sd.InputError("Give --tolerance or --like, not both.")
     if like:
         return sd.Like(sd.read_runs(like, **options))
-    if text is None:
-        return None
-    try:
-        number = float(text.lower().removesuffix("sd"))
-    except ValueError:
-        raise sd.InputError(
-            f"--tolerance takes a distance such as 0.1, or a shift such as 0.3sd; not {text!r}."
-        ) from None
-    return sd.Shift(number) if text.lower().endswith("sd") else number
+    return text

@@ -10,6 +10,7 @@ from samedyn.cli.reading import (
     BurnIn,
     CentreEach,
     CheckVerdict,
+    Conditions,
     Delays,
     Dynamics,
     Force,
@@ -36,6 +37,7 @@ def groups(
     *,
     dynamics: Dynamics = False,
     delays: Delays = None,
+    conditions: Conditions,
     paired: Annotated[
         bool, Option("--paired", help="The same subjects are in every group.")
     ] = False,
@@ -76,7 +78,7 @@ def groups(
 
         pictures.require_picture_path(plot, inputs, force)
     with terminal.working(scheduler):
-        named = sides.as_groups(sources, split_by, reading.options())
+        named = sides.as_groups(sources, split_by, to_read := conditions.reading(reading.options()))
         if paired:
             first = next(iter(named.values()))
             named = {name: sides.pair_runs(first, runs)[1] for name, runs in named.items()}
@@ -90,6 +92,7 @@ def groups(
             common=matching.common,
             resample=matching.resample,
             rng=seed,
+            **conditions.options(sources[0], to_read),
         )
         result, prepared = analyse_groups(named, options)
         if plot:

@@ -7,7 +7,9 @@ from matplotlib.figure import Figure
 
 import samedyn as sd
 from samedyn.arguments import Array, one_of
+from samedyn.features.conditioning import Conditioned
 from samedyn.io.writing import require_writable, whole_file
+from samedyn.plot.conditions import panels
 from samedyn.plot.style import label
 from samedyn.recording import Recording
 from samedyn.report.words import HEADLINES
@@ -26,15 +28,22 @@ def save_picture(path: Path, size: tuple[float, float], draw: Callable[[Figure],
 
 
 def save_comparison(
-    path: Path, result: "sd.Comparison", sides: Sequence[Sequence[Recording]], names: Sequence[str]
+    path: Path,
+    result: "sd.Comparison",
+    sides: Sequence[Sequence[Recording]],
+    names: Sequence[str],
+    conditioned: Conditioned | None,
 ) -> None:
-    """A row for each leading channel: traces, histograms and, with dynamics, spectra."""
+    """A row for each leading channel: traces, histograms and, with dynamics, spectra.
+
+    At equal conditions: the rows against the main one, the effect, and what is left over time.
+    """
     from samedyn.report.page import leading_channels
 
     x, y = map(list, sides)
     channels, columns = (
         leading_channels(result) or x[0].channels[:1],
-        2 + (result.question == "dynamics"),
+        2 + (result.question == "dynamics") + bool(conditioned),
     )
 
     def draw(figure: Figure) -> None:
@@ -42,8 +51,14 @@ def save_comparison(
         for name, row in zip(
             channels, figure.subplots(len(channels), columns, squeeze=False), strict=True
         ):
-            sd.plot.traces(x, y, channel=name, findings=result.findings, ax=row[0])
-            sd.plot.distributions(x, y, channel=name, ax=row[1])
+            if conditioned:
+                panels(result, conditioned, name, row[:2])
+                row = row[1:]
+            else:
+                sd.plot.distributions(x, y, channel=name, ax=row[1])
+            sd.plot.traces(
+                x, y, channel=name, findings=result.findings, ax=row[int(bool(conditioned))]
+            )
             for ax in row[2:]:
                 try:
                     sd.plot.spectra(x, y, channel=name, bands=result.bands, ax=ax)

@@ -145,10 +145,41 @@ class Matching:
         return reconciled(runs, common=self.common, resample=self.resample, dynamics=dynamics)
 
 
+@dataclass(frozen=True)
+class Conditions:
+    given: Annotated[
+        list[str] | None, text_option("Columns that are conditions, such as the weather.", "A,B*,3")
+    ] = None
+    cycle: Annotated[
+        list[str] | None, text_option("A condition from the clock.", "day|week|year|ROWS")
+    ] = None
+
+    def reading(self, options: dict[str, Any]) -> dict[str, Any]:
+        """So that the conditions are read too, even those of text."""
+        if not self.given:
+            return options
+        return options | {"columns": ",".join([options["columns"] or "*", *self.given])}
+
+    def options(self, source: str, reading: dict[str, Any]) -> dict[str, Any]:
+        """Numbers count the file's columns, as in --columns, so they become names."""
+        given: str | list[str] | None = ",".join(self.given or []) or None
+        if any(each.strip().isdecimal() for each in ",".join(self.given or []).split(",")):
+            from samedyn.io.read import read_runs
+
+            only: dict[str, Any] = {"columns": given}
+            given = list(read_runs(source, **reading | only)[0].channels)
+        cycles = [each.strip() for own in self.cycle or [] for each in own.split(",")]
+        rows = [float(each) if each.replace(".", "", 1).isdecimal() else each for each in cycles]
+        return {"given": given, "cycle": rows or None}
+
+
+_BUNDLES = (Reading, Matching, Conditions)
+
+
 def with_shared_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows a parameter of type `Reading` or `Matching` to Typer as that class's fields."""
+    """Shows a parameter that is one of `_BUNDLES` to Typer as that class's fields."""
     own = signature(command).parameters
-    bundles = {name: p.annotation for name, p in own.items() if p.annotation in (Reading, Matching)}
+    bundles = {name: p.annotation for name, p in own.items() if p.annotation in _BUNDLES}
     parameters = [
         shown
         for name, parameter in own.items()

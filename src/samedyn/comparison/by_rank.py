@@ -82,6 +82,6 @@ def _points(case: Case) -> dict[Family, list[Array]]:
     sides = sorted(case.pair, key=lambda side: len(side.runs))
     means = {
         name: np.vstack([side.run_means(name) for side in sides])[:MOST_RANKED]
-        for name in case.seen.reference.reducers
+        for name in sides[0].tested
     }
     return {family: family.of_runs(means) for family in case.seen.families}

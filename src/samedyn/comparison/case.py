@@ -10,6 +10,7 @@ import numpy as np
 from samedyn.checks.finding import Finding
 from samedyn.comparison.options import Options
 from samedyn.effects.distance import Distance
+from samedyn.features.conditioning import Conditioned
 from samedyn.features.family import Family, Tested
 from samedyn.features.observation import Observation
 from samedyn.features.two_samples import TwoSamples
@@ -27,6 +28,7 @@ class Case:
     seen: Observation
     options: Options
     rng: np.random.Generator
+    conditioned: Conditioned | None = None
 
     @property
     def pair(self) -> Sequence[Summary]:

@@ -11,19 +11,22 @@ from samedyn.comparison.by_rank import by_rank, held_to_its_rank
 from samedyn.comparison.by_rotation import by_rotation
 from samedyn.comparison.by_runs import by_runs
 from samedyn.comparison.by_thinning import by_thinning
-from samedyn.comparison.case import Case, Method
+from samedyn.comparison.case import Case, Method, Outcome
 from samedyn.comparison.conclusion import conclude
 from samedyn.comparison.limits import find_limits
 from samedyn.comparison.options import LEAST_RUNS, Options
 from samedyn.comparison.result import Comparison
-from samedyn.comparison.tolerance import Like, Shift
+from samedyn.comparison.tolerance import Like, Tolerance
 from samedyn.embedding import Embedding
 from samedyn.engine.workers import single_threaded_blas
+from samedyn.features.conditioning import Conditioned, at_equal_conditions
 from samedyn.features.observation import FeatureConfiguration
-from samedyn.features.preparation import without_idle_channels
+from samedyn.features.preparation import Preparation, without_idle_channels
+from samedyn.features.responses import with_responses
 from samedyn.iid.significance import warn_if_blind
 from samedyn.kernels.algebraic import as_kernel
 from samedyn.progress import showing_progress
+from samedyn.regression.conditions import Cycles, Given
 
 _METHODS: dict[str, Method] = {
     "rotation": by_rotation,
@@ -40,7 +43,9 @@ def compare(
     *,
     method: str = "auto",
     dynamics: bool | Sequence[int] = False,
-    tolerance: float | Shift | Like | None = None,
+    given: Given = None,
+    cycle: Cycles = None,
+    tolerance: Tolerance = None,
     baseline: bool = False,
     paired: bool = False,
     alpha: float = 0.05,
@@ -65,8 +70,11 @@ def compare(
       run among many of its length), or "auto", which takes one of the last two where there are
       enough runs and "rotation" otherwise.
     - `dynamics`: also compare how the systems move; True, or the delays in rows.
-    - `tolerance`: the distance that matters, as a number, a `Shift` or a `Like`. The verdict
-      can then be `equivalent`, and the embedding is fitted to `x` alone.
+    - `given`: the channels that are conditions, such as the weather or an input: names, patterns or
+      1-based numbers. The others are compared at equal conditions, and `effects` has the sizes.
+    - `cycle`: a condition from the clock: "day", "week", "year", a number of rows, or a list.
+    - `tolerance`: what matters, as a distance, a `Shift`, a `Like` or a `Margin` such as "5%". The
+      verdict can then be `equivalent`, and the embedding is fitted to `x` alone.
     - `baseline`: `x` shows all that is normal, so one excursion of `y` beyond it is a difference.
     - `paired`: run i of `x` and run i of `y` are the same subject.
     - `kernel`, `standardize`: the kernel, and whether channels are put on one scale first.
@@ -89,7 +97,8 @@ def analyse(x: Any, y: Any, options: Options) -> tuple[Comparison, Case]:
     configuration = FeatureConfiguration(
         options.dynamics, kernel, options.standardize, options.embedding, has_tolerance
     )
-    (a, b, *normal), notes = _prepared(x, y, options, configuration)
+    with single_threaded_blas(), showing_progress():
+        (a, b, *normal), conditioned, notes = _prepared(x, y, options, configuration)
     are_alike = max(map(len, [*a, *b])) <= _ALIKE_IN_LENGTH * min(map(len, [*a, *b]))
     method = options.method_for(len(a), len(b), are_alike)
     is_one_of_many = are_alike and min(len(a), len(b)) == 1 and len(a) + len(b) > LEAST_RUNS
@@ -100,14 +109,11 @@ def analyse(x: Any, y: Any, options: Options) -> tuple[Comparison, Case]:
 
     with single_threaded_blas(), showing_progress():
         rng = np.random.default_rng(seed)
-        case = Case(
-            [a, b],
-            configuration.observe({"A": a, "B": b}, method in ("runs", "rank"), rng),
-            options,
-            rng,
-        )
+        seen = configuration.observe({"A": a, "B": b}, method in ("runs", "rank"), rng)
+        case = Case([a, b], with_responses(seen, conditioned), options, rng, conditioned)
         warn_if_blind(case.seen.reference.embedding.kernel)
-        outcome = _METHODS[method](case)
+        is_apart = conditioned and conditioned.apart
+        outcome = Outcome() if is_apart else _METHODS[method](case)
         outcome = held_to_its_rank(case, outcome) if is_guarded else outcome
         limits = find_limits(case, normal[0] if normal else [])
         return conclude(case, method, outcome, limits, seed, notes), case
@@ -115,7 +121,7 @@ def analyse(x: Any, y: Any, options: Options) -> tuple[Comparison, Case]:
 
 def _prepared(
     x: Any, y: Any, options: Options, configuration: FeatureConfiguration
-) -> tuple[list[Any], list[str]]:
+) -> tuple[list[Any], Conditioned | None, list[str]]:
     """The runs of both sides, and of what is called normal, without idle channels."""
     given = options.embedding
     has_dynamics = len(given.delays) > 1 if given else options.dynamics is not False
@@ -123,10 +129,18 @@ def _prepared(
     groups = {"x": x, "y": y}
     if isinstance(options.tolerance, Like):
         groups["like"] = options.tolerance.recordings
-    sides, notes = preparation.apply(groups, given, configuration.kernel)
+    sides, notes = preparation.apply(
+        groups, None if options.has_conditions else given, configuration.kernel
+    )
+    if conditioned := at_equal_conditions(sides, options.given, options.cycle, judged=2):
+        sides = conditioned.sides
+    if given and options.has_conditions:
+        sides = Preparation(dynamics=has_dynamics).apply(
+            dict(zip(groups, sides, strict=True)), given
+        )[0]
     if given:
         given.require_same_rate([run for side in sides for run in side])
     if given or not configuration.allows_dropping_channels:
-        return sides, notes
+        return sides, conditioned, notes
     sides, idle = without_idle_channels(sides, judged=2)
-    return sides, notes + idle
+    return sides, conditioned, notes + idle

@@ -10,6 +10,7 @@ from samedyn.checks.changes import plain_changes, sizes
 from samedyn.checks.finding import AGAINST_PEERS, Consequence, Finding
 from samedyn.checks.hints import other_motion, same_rows, wrapped_angles
 from samedyn.checks.mixing import effective_size_of
+from samedyn.comparison.at_equal_conditions import effects_of, told_at_equal_conditions, with_a_size
 from samedyn.comparison.case import Case, Outcome
 from samedyn.comparison.combination import described
 from samedyn.comparison.departures import find_departures
@@ -18,6 +19,7 @@ from samedyn.comparison.result import Comparison
 from samedyn.comparison.verdict import decide
 from samedyn.effects.yardsticks import between_halves, equivalent_shift
 from samedyn.features.family import Family, Tested
+from samedyn.features.suggestions import suggestions
 from samedyn.nulls.evidence import Evidence, weighted_bonferroni
 from samedyn.summary.summary import Summary
 from samedyn.wording.findings import worded
@@ -59,10 +61,14 @@ def conclude(
     )
     evidence = _crediting(case, evidence, proved)
     differs = (evidence.channels <= alpha) & is_rejected
-    findings = _findings(
-        case, evidence, differs, [*departures.findings, *outcome.findings, *proved], limits
-    )
-    measured = measures(case, limits, distance, differs) if limits else None
+    effects = effects_of(case, differs)
+    found = [*departures.findings, *outcome.findings, *proved]
+    findings = _findings(case, evidence, differs, found, limits)
+    if case.conditioned:
+        findings = told_at_equal_conditions(case.conditioned, findings, effects)
+    else:
+        findings += suggestions(case.seen, case.samples, findings)
+    measured = measures(case, limits, distance, differs, effects) if limits else None
     # What leaves a baseline is different, whatever the tolerance.
     verdict = decide(
         is_rejected, findings, None if options.baseline and leaves_baseline(evidence) else measured
@@ -80,9 +86,15 @@ def conclude(
         suggested_burn_in(case.pair, findings, options.burn_in),
         leaves_baseline(weighed(baseline=True)),
     )
+    reason = with_a_size(case, account, effects)
     return Comparison(
         verdict=verdict,
-        reason=account.reason,
+        reason=reason,
+        conditions=tuple(each.name for each in case.conditioned.conditions)
+        if case.conditioned
+        else (),
+        effects=effects,
+        overlap=case.conditioned.groups[1].overlap if case.conditioned else None,
         pvalue=evidence.pvalue,
         method=method,
         question=account.question,
@@ -103,7 +115,7 @@ def conclude(
         bands=tuple(bands),
         lag=outcome.lag,
         suggested_burn_in=account.burn_in,
-        notes=(*notes, *account.notes),
+        notes=(*notes, *(note for note in account.notes if note not in reason)),
         embedding=reference.embedding,
     )
 

@@ -1,6 +1,6 @@
 """From a tolerance to limits on the distance and on each channel, and whether they are kept."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 
@@ -9,10 +9,12 @@ import numpy as np
 from samedyn.arguments import Array
 from samedyn.checks.mixing import diagnose_mixing
 from samedyn.comparison.case import Case
-from samedyn.comparison.tolerance import Like, Shift
+from samedyn.comparison.effect import Effect
+from samedyn.comparison.margins import swing_of, within_margin
+from samedyn.comparison.tolerance import Like, Margin, Shift
 from samedyn.effects.aspects import Aspects, compare_aspects
 from samedyn.effects.distance import Distance, contrast_distance, with_remainder
-from samedyn.effects.yardsticks import shift_distances
+from samedyn.effects.yardsticks import equivalent_shift, shift_distances
 from samedyn.errors import InputError
 from samedyn.features.two_samples import A_MINUS_B
 from samedyn.noise.contrast import Contrast
@@ -37,17 +39,21 @@ class Limits:
     """On the distance and, in deviations, on each channel. Where the kernel cannot tell the
     limit from any larger move, `combined` limits the channels' changes together instead."""
 
-    distance: float
+    distance: float | None
     channels: Array | None = None
     combined: float | None = None
+    margin: Margin | None = None
 
 
 def find_limits(case: Case, normal: Sequence[Recording]) -> Limits | None:
     tolerance, kernel = case.options.tolerance, case.seen.reference.embedding.kernel
     if isinstance(tolerance, Shift):
         return _of_a_shift(case, tolerance.deviations)
+    if isinstance(tolerance, Margin):
+        return Limits(None, margin=tolerance)
     if isinstance(tolerance, Like):
         return _learnt(case, normal)
+    assert not isinstance(tolerance, str | Mapping)
     if tolerance and kernel.bound is not None and tolerance >= (most := np.sqrt(2 * kernel.bound)):
         raise InputError(
             f"No distance can exceed {most:.3g}, so a tolerance of {tolerance:g} would pass "
@@ -57,14 +63,23 @@ def find_limits(case: Case, normal: Sequence[Recording]) -> Limits | None:
 
 
 def measures(
-    case: Case, limits: Limits, distance: Distance | None, differs: Array
+    case: Case,
+    limits: Limits,
+    distance: Distance | None,
+    differs: Array,
+    effects: Mapping[str, Effect],
 ) -> list[Measure]:
     """Each quantity beside its limit. A channel passes its limit only if it `differs` at all."""
     if distance is None:
         return []
+    if limits.distance is None:
+        assert limits.margin
+        aspects = _aspects(case.pair, case.seen.mixing.effective_size)
+        return list(within_margin(case, limits.margin, aspects, differs, effects))
     found = [Measure(None, distance.value, *distance.interval, limits.distance)]
+    swings = list(_swings(case, limits, differs, effects))
     if limits.channels is None or case.has_own_kernel:
-        return found
+        return found + swings
     alpha, count = case.options.alpha, len(case.names)
     aspects = _aspects(case.pair, case.seen.mixing.effective_size)
     sizes = np.hypot(*aspects.sizes.T)
@@ -73,9 +88,29 @@ def measures(
     if limits.combined:
         size, least, most = np.linalg.norm([sizes, low, high], axis=1)
         found = [Measure("", size, least, most, limits.combined)]
-    return found + [
-        Measure(*each) for each in zip(case.names, sizes, low, high, limits.channels, strict=True)
-    ]
+    return (
+        found
+        + swings
+        + [
+            Measure(*each)
+            for each in zip(case.names, sizes, low, high, limits.channels, strict=True)
+        ]
+    )
+
+
+def _swings(
+    case: Case, limits: Limits, differs: Array, effects: Mapping[str, Effect]
+) -> Iterator[Measure]:
+    """A gain is no part of what is left at equal conditions, so it is held to the limit apart."""
+    if not effects:
+        return
+    sample, deviations = case.pair[0].sample, limits.channels
+    if deviations is None:
+        shift = equivalent_shift(case.seen.reference.embedding, sample, limits.distance or 0)
+        deviations = np.full(len(case.names), shift or np.inf)
+    for at, name in enumerate(case.names):
+        sizes = swing_of(case, name, effects[name], differs[at]) / (sample.deviation[at] + 1e-150)
+        yield Measure(name, sizes[0], sizes[1], sizes[2], deviations[at], "swing")
 
 
 def _aspects(pair: Sequence[Summary], effective_size: Array) -> Aspects:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 from samedyn.arguments import Seed, level, one_of, positive, whole_number
-from samedyn.comparison.tolerance import Like, Shift
+from samedyn.comparison.tolerance import Like, Margin, Shift, Tolerance, as_tolerance
 from samedyn.embedding import Embedding
 from samedyn.errors import InputError
 from samedyn.features.preparation import Preparation
 from samedyn.nulls.calibration import SMALLEST_ALPHA
 from samedyn.nulls.permutation import Design
+from samedyn.regression.conditions import Cycles, Given
 
 METHODS = ("auto", "rotation", "thinning", "runs", "rank")
 LEAST_RUNS = 4  # Derived: the fewest whose permutations reach 5%
@@ -23,7 +24,7 @@ class Options:
 
     method: str = "auto"
     dynamics: bool | Sequence[int] = False
-    tolerance: float | Shift | Like | None = None
+    tolerance: Tolerance = None
     baseline: bool = False
     paired: bool = False
     alpha: float = 0.05
@@ -37,6 +38,8 @@ class Options:
     scale_each: bool = False
     common: bool = False
     resample: bool = False
+    given: Given = None
+    cycle: Cycles = None
     rng: Seed = None
 
     def __post_init__(self) -> None:
@@ -46,12 +49,15 @@ class Options:
                 f"alpha is {self.alpha:g}, but the draws resolve no p-value under "
                 f"{SMALLEST_ALPHA:g}."
             )
-        if not isinstance(self.tolerance, Shift | Like | None):
+        object.__setattr__(self, "tolerance", as_tolerance(self.tolerance))
+        if not isinstance(self.tolerance, Shift | Like | Margin | None):
             positive("tolerance", self.tolerance)
         if self.lag is not None:
             whole_number("lag", self.lag)
         if self.thins and self.method not in ("auto", "thinning"):
             raise InputError(f"lag and bound belong to thinning, not to method {self.method!r}.")
+        if self.thins and self.has_conditions:
+            raise InputError("Thinning cannot weigh rows to equal conditions; use another method.")
         if self.paired and self.thins:
             raise InputError("Thinning pools the rows of all runs, so it cannot be paired.")
         if not isinstance(self.embedding, Embedding | None):
@@ -62,6 +68,10 @@ class Options:
             raise InputError(
                 "This embedding was fitted without dynamics, so it cannot compare them."
             )
+
+    @property
+    def has_conditions(self) -> bool:
+        return self.given is not None or self.cycle is not None
 
     @property
     def thins(self) -> bool:

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from samedyn.checks.finding import Band, Finding, plain
+from samedyn.comparison.effect import Effect
 from samedyn.display import Displayed
 from samedyn.embedding import Embedding
 
@@ -40,6 +41,9 @@ class Comparison(Displayed):
     - `bands`: with dynamics, the ranges of frequency that differ, as `Band`s, strongest first.
     - `lag`: the a* of thinning, in rows.
     - `suggested_burn_in`: rows to drop, where a start-up transient was seen.
+    - `conditions`, `effects`, `overlap`: with `given` or `cycle`, their names; each output's
+      `Effect`; and the share of B's rows at conditions that A has shown. All else is then about
+      the outputs at equal conditions.
     - `notes`: caveats, and what was left out.
     """
 
@@ -66,7 +70,13 @@ class Comparison(Displayed):
     findings: tuple[Finding, ...] = ()
     bands: tuple[Band, ...] = ()
     baseline: bool = False
+    conditions: tuple[str, ...] = ()
+    effects: dict[str, Effect] = field(default_factory=dict)
+    overlap: float | None = None
     embedding: Embedding = field(repr=False, compare=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"effects": {}} | state)  # results were pickled without it
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON, with a `schema` number."""

@@ -96,7 +96,10 @@ class Moments(Family):
             return
         aspects = compare_aspects(pair, channels, mixing.effective_size[:, channels])
         is_slow = mixing.is_slow & ~reference.joint
-        has_bands = {each.channel for each in told if each.band}
+        explained = {each.channel for each in told}
+        has_level = {each.channel for each in told if each.kind == "level"}
         for index, at in enumerate(channels):
-            pvalue, is_explained = float(proof.channels[at]), reference.channels[at] in has_bands
-            yield from changes_in(pair, at, aspects, index, pvalue, is_slow[at], is_explained)
+            pvalue, is_explained = float(proof.channels[at]), reference.channels[at] in explained
+            for found in changes_in(pair, at, aspects, index, pvalue, is_slow[at], is_explained):
+                if found.kind != "level" or found.channel not in has_level:
+                    yield found

@@ -31,6 +31,7 @@ class Observation:
     stretches: Sequence[Array]
     mixing: MixingDiagnostics
     families: Sequence[Family]
+    responses: Family | None = None  # at equal conditions
 
     @property
     def reference(self) -> Reference:

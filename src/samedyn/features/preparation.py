@@ -18,6 +18,7 @@ from samedyn.recording.recording import channel_key
 from samedyn.recording.resampling import reconcile_rates
 from samedyn.recording.runs import after_burn_in, as_runs
 from samedyn.recording.views import piece, rescaled, row_number, with_channels
+from samedyn.regression.conditions import Given, given_columns
 
 _MOST_HELD = 64
 
@@ -31,6 +32,7 @@ class Preparation:
     scale_each: bool = False
     common: bool = False
     resample: bool = False
+    given: Given = None
     dynamics: bool = False
 
     def apply(
@@ -41,7 +43,7 @@ class Preparation:
         The embedding `given` fixes the channels, and where their circles are cut.
         """
         wanted = given.channels if given else None
-        sides = [as_runs(data, name) for name, data in groups.items()]
+        sides = [as_runs(data, name, self.given) for name, data in groups.items()]
         runs = [self._after_burn_in(run) for side in sides for run in side]
         notes = reading_notes(runs) + _overlaps(sides)
         if wanted:  # an embedding has no use for channels that were constant or set aside
@@ -75,10 +77,11 @@ class Preparation:
     def _by_itself(self, run: Recording) -> Recording:
         [[run]] = cut_open([[run]])
         own = overview([run])
-        moves = own.high > own.low
-        centre = np.where(moves, own.mean, own.low) * self.centre_each
+        moves, is_output = own.high > own.low, np.ones(len(run.channels), bool)
+        is_output[given_columns(run, self.given)] = False
+        centre = np.where(moves, own.mean, own.low) * self.centre_each * is_output
         # Scaled angles would each have another period.
-        is_scaled = moves & self.scale_each & ~np.isin(run.channels, list(run.angles))
+        is_scaled = moves & is_output & self.scale_each & ~np.isin(run.channels, list(run.angles))
         return rescaled(run, centre, np.where(is_scaled, own.deviation, 1.0))
 
 

@@ -75,6 +75,6 @@ def statistics_of(summaries: Sequence[Summary], name: str) -> list[MeanAndDct]:
     tasks = [(each.coefficients, name) for each in summaries]
     parts, reducer = (
         run_tasks(call, tasks, "Noise", local=True),
-        summaries[0].reference.reducers[name],
+        summaries[0].reference.reducers.get(name),
     )
     return reducer.estimated(list(parts)) if isinstance(reducer, MomentSums) else list(parts)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from samedyn.arguments import Seed, integer_seed, whole_number
-from samedyn.checks.finding import Consequence
+from samedyn.checks.finding import Consequence, Finding
 from samedyn.checks.mixing import LEAST_ROWS
 from samedyn.comparison.compare import analyse
 from samedyn.comparison.conclusion import differences, suggested_burn_in
@@ -17,8 +17,11 @@ from samedyn.comparison.verdict import decide
 from samedyn.embedding.delays import checked_dynamics
 from samedyn.engine.workers import single_threaded_blas
 from samedyn.errors import InputError
+from samedyn.features import caveats
+from samedyn.features.conditioning import Conditioned, at_equal_conditions
 from samedyn.features.observation import FeatureConfiguration
 from samedyn.features.preparation import without_idle_channels
+from samedyn.features.responses import with_responses
 from samedyn.groups.doubts import Doubts, find_doubts
 from samedyn.groups.panel import Panel, Trial
 from samedyn.groups.result import Difference, GroupComparison
@@ -28,7 +31,9 @@ from samedyn.phrases import question_of
 from samedyn.progress import showing_progress
 from samedyn.recording import Recording
 from samedyn.recording.runs import as_runs
+from samedyn.regression.conditions import Cycles, Given
 from samedyn.wording import groups as words
+from samedyn.wording.conditions import at_equal
 
 MOST_GROUPS = 500
 _SHORTER, _LONG_ENOUGH = 20, 200  # so short a group would set the delays and spectra of all
@@ -41,6 +46,8 @@ def compare_groups(
     groups: Any,
     *,
     dynamics: bool | Sequence[int] = False,
+    given: Given = None,
+    cycle: Cycles = None,
     paired: bool = False,
     alpha: float = 0.05,
     burn_in: int = 0,
@@ -64,7 +71,7 @@ def compare_groups(
 def analyse_groups(groups: Any, options: Options) -> tuple[GroupComparison, Groups]:
     """`compare_groups`, keeping the prepared groups for pictures."""
     options = replace(options, rng=(seed := integer_seed(options.rng)))
-    given = _named(groups)
+    given = _named(groups, options.given)
     short = _too_short(given, whole_number("burn_in", options.burn_in, 0)) if len(given) > 2 else {}
     kept = {name: runs for name, runs in given.items() if name not in short}
     blank = GroupComparison(
@@ -86,30 +93,77 @@ def analyse_groups(groups: Any, options: Options) -> tuple[GroupComparison, Grou
     if len(kept) == 2:
         return _of_two(blank, kept, options)
     sides, notes = options.preparation(options.dynamics is not False).apply(kept)
-    sides, idle = without_idle_channels(sides)
+    with single_threaded_blas(), showing_progress():
+        conditioned = at_equal_conditions(sides, options.given, options.cycle)
+    if conditioned and conditioned.apart:
+        return _without(blank, kept, conditioned, options)
+    sides, idle = without_idle_channels(conditioned.sides if conditioned else sides)
     kept, fewest = dict(zip(kept, sides, strict=True)), min(map(len, sides))
     whole_runs = all(options.method_for(fewest, len(side)) == "runs" for side in sides)
     with single_threaded_blas(), showing_progress():
         rng = np.random.default_rng(seed)
-        panel = Panel(
-            FeatureConfiguration(options.dynamics).observe(
-                dict(zip(map(words.group, kept), sides, strict=True)), whole_runs, rng
-            ),
-            options,
-            rng,
-            whole_runs,
+        named: Groups = dict(zip(map(words.group, kept), sides, strict=True))
+        seen = FeatureConfiguration(options.dynamics).observe(named, whole_runs, rng)
+        panel = Panel(with_responses(seen, conditioned), options, rng, whole_runs)
+        result = _concluded(replace(blank, notes=(*blank.notes, *notes, *idle)), panel)
+    return _at_equal_conditions(result, conditioned) if conditioned else result, kept
+
+
+def _without(
+    blank: GroupComparison, groups: Groups, conditioned: Conditioned, options: Options
+) -> tuple[GroupComparison, Groups]:
+    """Those that have not met the others' conditions, of which nothing can be said."""
+    doubts = [
+        Finding(
+            kind="no overlap",
+            consequence=Consequence.DOUBT,
+            group=blank.names[at],
+            text=caveats.apart(conditioned, at, words.group(blank.names[at]), "the rest"),
         )
-        return _concluded(replace(blank, notes=(*blank.notes, *notes, *idle)), panel), kept
+        for at in conditioned.apart
+    ]
+    rest = {
+        name: runs for at, (name, runs) in enumerate(groups.items()) if at not in conditioned.apart
+    }
+    result, kept = (
+        analyse_groups(rest, options) if len(rest) > 1 else (replace(blank, reason=""), {})
+    )
+    texts = [each.text for each in doubts]
+    is_proved = result.verdict == Verdict.DIFFERENT
+    return replace(
+        result,
+        verdict=result.verdict if is_proved else Verdict.INCONCLUSIVE,
+        reason=result.reason if is_proved else f"{texts[0]} {result.reason}".strip(),
+        findings=(*doubts, *result.findings),
+        too_short=blank.too_short,
+        notes=(*blank.notes, *texts[not is_proved : _MOST_DESCRIBED], *result.notes),
+    ), kept
 
 
-def _named(groups: Any) -> Groups:
+def _at_equal_conditions(result: GroupComparison, conditioned: Conditioned) -> GroupComparison:
+    names = tuple(each.name for each in conditioned.conditions)
+    overlaps = [each.overlap for each in conditioned.groups]
+    least = int(np.argmin(overlaps))
+    found = [*caveats.outside(conditioned, least, words.group(result.names[least]), "the rest")]
+    found += caveats.on_the_fit(conditioned)
+    return replace(
+        result,
+        reason=f"{at_equal(names)}: {result.reason}",
+        conditions=names,
+        overlaps=tuple(overlaps),
+        findings=(*result.findings, *found),
+        notes=(*result.notes, *(each.text for each in found)),
+    )
+
+
+def _named(groups: Any, wanted: Given) -> Groups:
     if isinstance(groups, Mapping) and not hasattr(groups, "coords"):
-        named = {str(name): as_runs(side, str(name)) for name, side in groups.items()}
+        named = {str(name): as_runs(side, str(name), wanted) for name, side in groups.items()}
         if len(named) < len(groups):
             raise InputError("Two groups have the same name.")
     elif isinstance(groups, list | tuple) and not any(map(np.isscalar, groups[:1])):
         sides = enumerate(groups[: MOST_GROUPS + 1])
-        named = {str(at): as_runs(side, f"groups[{at}]") for at, side in sides}
+        named = {str(at): as_runs(side, f"groups[{at}]", wanted) for at, side in sides}
     else:
         named = {str(at): [run] for at, run in enumerate(as_runs(groups, "groups"))}
     if not 2 <= len(named) <= MOST_GROUPS:
@@ -150,6 +204,8 @@ def _of_two(
         pairs=(pair,) * (result.verdict == Verdict.DIFFERENT),
         distances=((0.0, distance), (distance, 0.0)) * (result.distance is not None),
         findings=result.findings,
+        conditions=result.conditions,
+        overlaps=tuple(own.overlap for own in case.conditioned.groups) if case.conditioned else (),
         notes=(*blank.notes, *result.notes),
         suggested_burn_in=result.suggested_burn_in,
     ), dict(zip(groups, case.sides, strict=True))

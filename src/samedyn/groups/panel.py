@@ -123,7 +123,7 @@ class Panel:
     def _points(self) -> Array:
         """Each group's mean features, in units of the noise that a row brings."""
         columns = []
-        for name in self.seen.reference.reducers:
+        for name in self.seen.summaries[0].tested:
             parts = statistics_of(self.seen.summaries, name)
             means = np.stack([part.mean for part in parts], axis=1)
             noise = np.hstack([np.sqrt(p.rows) * p.noise[:, :_NOISE_ROWS] for p in parts])

@@ -41,6 +41,8 @@ class GroupComparison(Displayed):
     - `names`, `rows`, `runs`: of the groups that were compared. `too_short`: those left out.
     - `distances`: between all of `names`, as they are, so noise adds to them.
     - `findings`, `notes`: doubts, and caveats. `suggested_burn_in`: where a transient was seen.
+    - `conditions`, `overlaps`: with `given` or `cycle`, their names, and the share of each group's
+      rows at conditions that another has shown.
     - `question`, `paired`, `alpha`, `seed`: what was run.
     """
 
@@ -59,6 +61,8 @@ class GroupComparison(Displayed):
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
     suggested_burn_in: int | None = None
+    conditions: tuple[str, ...] = ()
+    overlaps: tuple[float, ...] = ()
     question: str
     paired: bool = False
     alpha: float

@@ -14,6 +14,7 @@ SLOW_COEFFICIENTS = 12
 _LOPSIDED = 5  # Simulated: on sides of unlike length and memory
 # Simulated: faster cosines feel the overlap of delayed copies, which shapes their noise.
 _ROWS_PER_COSINE = 8
+_LEAST_OF_ONE = 8  # Simulated: cosines; an interval covers as well as with 5, and is narrower
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,13 @@ class Contrast:
 
     def __len__(self) -> int:
         return len(self.parts[0].mean)
+
+    def as_one(self) -> "Contrast":
+        """The same effect and noise, whose shape is then fitted to that noise and not to the
+        parts' own. A course that the parts share, such as the seasons', cancels in it."""
+        rows, runs = min(part.rows for part in self.parts), max(self.runs)
+        part = MeanAndDct(self.effect, self.noise, self.noise[:, :0], self.effect, runs, rows)
+        return Contrast([part], np.ones(1), self.most_cosines)
 
     def coordinate(self, index: int) -> "Contrast":
         if index not in self._coordinates:
@@ -81,14 +89,16 @@ class Contrast:
     def model(self) -> Noise:
         """Where one part has nearly all the noise, the other's must not hide its shape."""
         slow, every = self._slow_power, np.arange(len(self))
-        is_lopsided = slow.max(axis=0) > _LOPSIDED * (slow.sum(axis=0) - slow.max(axis=0))
+        is_lopsided = (slow.max(axis=0) > _LOPSIDED * (slow.sum(axis=0) - slow.max(axis=0))) & (
+            len(self.parts) > 1
+        )
         loudest = self.power[slow.argmax(axis=0), every]
         return fit_noise(
             np.where(is_lopsided[:, None], loudest, self.power.sum(axis=0)),
-            self.runs,
+            (self.runs * 2)[:2],
             directions=dimension(self.noise[:, :SLOW_COEFFICIENTS]),
             sources=slow.sum(axis=0) ** 2 / (slow**2).sum(axis=0),
-            least=np.where(is_lopsided, 3, 5),
+            least=np.where(is_lopsided, 3, 5) if len(self.parts) > 1 else _LEAST_OF_ONE,
             most=min(self.most_cosines, *(part.rows // _ROWS_PER_COSINE for part in self.parts)),
         )
 

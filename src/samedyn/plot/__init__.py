@@ -2,6 +2,7 @@
 
 from samedyn.plot.alarms import scores
 from samedyn.plot.collection import heat_map
+from samedyn.plot.conditions import effect
 from samedyn.plot.fits import fit
 from samedyn.plot.groups import group_map, group_ranges
 from samedyn.plot.recordings import channels, distance, distributions, spectra, traces
@@ -14,6 +15,7 @@ __all__ = [
     "coco",
     "distance",
     "distributions",
+    "effect",
     "fit",
     "group_map",
     "group_ranges",

@@ -17,15 +17,22 @@ from samedyn.recording.table import Selection, Table
 from samedyn.recording.views import piece
 
 
-def as_runs(data: Any, name: str) -> list[Recording]:
+def as_runs(data: Any, name: str, wanted: Any = None) -> list[Recording]:
+    """Text columns of a frame that are `wanted` by name become categories."""
     if isinstance(data, Recording):
         return [data]
     if isinstance(data, str | os.PathLike):
         raise InputError(f"{name} is a path. Read it first, with sd.read or sd.read_runs.")
     if (tables := tables_of(data, name)) is not None:
-        return _from_tables(tables)
+        asked = wanted.split(",") if isinstance(wanted, str) else wanted
+        named = (
+            [each for each in asked if each in tables[0].names]
+            if isinstance(asked, list | tuple)
+            else []
+        )
+        return _from_tables(tables, ["*", *named] if named else None)
     if isinstance(data, list | tuple) and data and not np.isscalar(data[0]):
-        return _from_list(data, name)
+        return _from_list(data, name, wanted)
     array = data if is_lazy(data) else numbers(data, name)
     if len(array.shape) == 3 and array.shape[0]:
         if not is_dask(array) and looks_time_first(array):
@@ -53,7 +60,7 @@ def after_burn_in(run: Recording, rows: int) -> Recording:
     return piece(run, rows, len(run))
 
 
-def _from_list(items: Any, name: str) -> list[Recording]:
+def _from_list(items: Any, name: str, wanted: Any) -> list[Recording]:
     if all(isinstance(item, list | tuple) for item in items) and len(items) > len(items[0]):
         is_table = len({len(item) for item in items}) == 1 and all(map(np.isscalar, items[0]))
         if is_table:  # nested lists read as NumPy reads them, unless the runs are long
@@ -66,7 +73,9 @@ def _from_list(items: Any, name: str) -> list[Recording]:
             f"If they are the rows of one run, pass np.array({name}); if they are runs, pass "
             f"np.array({name})[:, :, None]."
         )
-    return [run for index, item in enumerate(items) for run in as_runs(item, f"{name}[{index}]")]
+    return [
+        run for index, item in enumerate(items) for run in as_runs(item, f"{name}[{index}]", wanted)
+    ]
 
 
 def from_frame(data: Any, name: str, channels: Sequence[str] | None) -> Recording | None:

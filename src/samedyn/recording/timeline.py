@@ -87,6 +87,11 @@ class Timeline:
         segment = bisect_right(self.breaks, row)
         return self.origins[segment] + int(row) - (self.breaks[segment - 1] if segment else 0)
 
+    def row_numbers(self, rows: int) -> Array:
+        """The same for all rows of a run of that many."""
+        starts = np.array([0, *self.breaks])
+        return np.arange(rows) + np.repeat(self.origins - starts, np.diff(starts, append=rows))
+
     def time_of(self, row: int) -> Time | None:
         """A date and time as the file has it, a time since midnight, or elapsed seconds."""
         number = self.row_number(row)

@@ -149,5 +149,12 @@ def source_of(run: Recording) -> Any:
     return run._source
 
 
+def with_values(run: Recording, indices: Sequence[int], values: Array) -> Recording:
+    """Those channels with other values, on the same rows and clock."""
+    return with_channels(run, indices)._changed(
+        _source=values, _lazy=False, _columns=None, _rescaling=None, _arc_starts=(), _labels=()
+    )
+
+
 def with_source(run: Recording, source: Any) -> Recording:
     return run._changed(_source=source)

@@ -42,7 +42,7 @@ def settings(result: ChangePoints) -> str:
 
 def shown_channels(result: ChangePoints) -> list[str]:
     changed = [change.channel for change in result.changes if change.channel]
-    every = [*changed, *result.drifting, *result.segments[0].channels]
+    every = [*changed, *result.drifting, *(result.adjusted or result.segments)[0].channels]
     return list(dict.fromkeys(every))[:_CHANNELS_DRAWN]
 
 

@@ -14,8 +14,10 @@ import samedyn
 from samedyn import plot
 from samedyn.comparison.result import Comparison
 from samedyn.errors import InputError
+from samedyn.features.conditioning import Conditioned
 from samedyn.mixing.mixing_time import Mixing, mixing_time
 from samedyn.phrases import printable
+from samedyn.plot.conditions import panels
 from samedyn.recording import Recording
 from samedyn.report.words import HEADLINES, facts
 from samedyn.wording.findings import SHARED
@@ -24,7 +26,11 @@ _CHANNELS_DRAWN = 4
 
 
 def render_page(
-    result: Comparison, sides: Sequence[Sequence[Recording]], names: tuple[str, str], command: str
+    result: Comparison,
+    sides: Sequence[Sequence[Recording]],
+    names: tuple[str, str],
+    command: str,
+    conditioned: Conditioned | None = None,
 ) -> str:
     x, y = map(list, sides)
     mixings = [
@@ -48,8 +54,15 @@ def render_page(
                     partial(plot.traces, x, y, channel=name, findings=result.findings),
                     partial(plot.distributions, x, y, channel=name),
                 ),
+                conditioned and _at_equal_conditions(result, conditioned, name),
                 _spectra(result, x, y, name),
-                [f.text for f in result.findings if f.channel == name and f.kind not in SHARED],
+                list(
+                    dict.fromkeys(
+                        f.text
+                        for f in result.findings
+                        if f.channel == name and f.kind not in SHARED
+                    )
+                ),
             )
             for name in leading_channels(result)
         ],
@@ -78,6 +91,15 @@ def rendered(template: str, **content: object) -> str:
 def _printable(value: object) -> object:
     """What a macro returns is markup already."""
     return printable(value) if isinstance(value, str) and not hasattr(value, "__html__") else value
+
+
+def _at_equal_conditions(result: Comparison, conditioned: Conditioned, name: str) -> str:
+    pair: list[Axes] = []
+    return picture(
+        3,
+        lambda ax: pair.append(ax),
+        lambda ax: panels(result, conditioned, name, [*pair, ax]),
+    )
 
 
 def _spectra(result: Comparison, x: list[Recording], y: list[Recording], name: str) -> str | None:

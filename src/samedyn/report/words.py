@@ -11,6 +11,7 @@ HEADLINES = {
     Verdict.EQUIVALENT: "Equivalent",
     Verdict.INCONCLUSIVE: "Inconclusive",
 }
+_MOST_EFFECTS = 8
 _METHODS = {
     "rotation": "rotation test on all rows",
     "thinning": "MMD test on thinned rows",
@@ -22,9 +23,17 @@ _METHODS = {
 def facts(result: Comparison) -> list[tuple[str, str]]:
     """Labelled lines that follow the verdict and its reason."""
     lines = [("Question", _question(result))]
-    if result.distance is not None and result.interval is not None:
+    shown = [name for name in result.channel_pvalues if name in result.effects][:_MOST_EFFECTS]
+    lines += [
+        ("Effect" * (not at), f"{result.effects[name].text}.") for at, name in enumerate(shown)
+    ]
+    if result.overlap is not None:
+        lines.append(
+            ("Overlap", f"{result.overlap:.0%} of B's rows lie at conditions that A has shown.")
+        )
+    if result.distance is not None and result.interval is not None and not result.effects:
         lines.append(("How much", _how_much(result, result.distance, *result.interval)))
-    if result.halves:
+    if result.halves and not result.effects:
         lines.append(("", _halves(result, *result.halves)))
     lines += [
         ("Where" if rank == 0 else "", f"{name}: {change} (p = {result.channel_pvalues[name]:.2g})")
@@ -40,6 +49,7 @@ def facts(result: Comparison) -> list[tuple[str, str]]:
 def _question(result: Comparison) -> str:
     channels = result.embedding.channels
     subject = channel_listing(channels) if len(channels) <= 6 else f"{len(channels)} channels"
+    subject += f" at equal {listing(result.conditions, 4)}" * bool(result.conditions)
     if result.question == "dynamics":
         delays = listing(result.embedding.delays[1:], 12)
         return f"Dynamics: the values of {subject}, and how they move (delays of {delays} rows)."

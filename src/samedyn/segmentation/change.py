@@ -59,6 +59,11 @@ class Step:
         return float(np.exp(-np.clip(self.odds + np.log(_CAUTION), 0, 700)))
 
 
+def odds_of(pvalue: float) -> float:
+    """Those of a step that has this p-value."""
+    return float(-np.log(pvalue * _CAUTION))
+
+
 def along(step: Step, edges: Array) -> Array:
     """The means of parts, along the direction of the step."""
     (before, after), means = step.sides, step.track.means(edges, step.group)[:, 0]

@@ -27,7 +27,10 @@ Placed = TypeVar("Placed", Blocks, RowSample)
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    """Blocks and sampled rows name their run by its place in `runs`."""
+    """Blocks and sampled rows name their run by its place in `runs`.
+
+    Sums that are `balanced` to equal conditions stand in for the plain ones in all tests of means.
+    """
 
     name: str
     reference: Reference
@@ -35,6 +38,7 @@ class Summary:
     sample: RowSample
     extremes: Blocks
     sums: dict[str, Blocks]
+    balanced: dict[str, Blocks] = field(default_factory=dict, kw_only=True)
     _coefficients: dict[str, MeanAndDct] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -54,18 +58,24 @@ class Summary:
         """The sums of the channels as they are."""
         return self.extremes.holding(self.extremes.values[..., TOTAL])
 
+    @property
+    def tested(self) -> dict[str, Blocks]:
+        return self.sums | self.balanced
+
     def coefficients(self, name: str) -> MeanAndDct:
         if name in self._coefficients:
             return self._coefficients[name]
         if features := self.reference.features.get(name):
             rows = self.sample.stacked[: None if name == CHANNELS else _KERNEL_SAMPLE_ROWS]
             return self._coefficients.setdefault(
-                name, slow_coefficients(self.sums[name], features, rows)
+                name, slow_coefficients(self.tested[name], features, rows)
             )
-        return self._coefficients.setdefault(name, scalar_coefficients(self.sums[name], self.rows))
+        return self._coefficients.setdefault(
+            name, scalar_coefficients(self.tested[name], self.rows)
+        )
 
     def run_means(self, name: str) -> Array:
-        sums = self.sums[name]
+        sums = self.tested[name]
         return sums.merged(sums.firsts).means
 
     def of_runs(self, runs: Sequence[int]) -> "Summary":
@@ -73,7 +83,9 @@ class Summary:
             return placed[np.isin(placed.runs, runs)]
 
         sums = {name: own(blocks) for name, blocks in self.sums.items()}
-        return replace(self, sample=own(self.sample), extremes=own(self.extremes), sums=sums)
+        return replace(
+            self, sample=own(self.sample), extremes=own(self.extremes), sums=sums, balanced={}
+        )
 
 
 def summarise(

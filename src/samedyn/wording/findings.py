@@ -63,6 +63,9 @@ def change(found: Finding) -> str:
             return f"the balance of rises and falls in {name} over {in_rows(found.count)} changed"
         case kind if kind in BETWEEN_CHANNELS:
             return between_channels(found)
+        case "local level":
+            by = rounded(abs(found.after - found.before))
+            return f"{name} {'rose' if rose else 'fell'} by {by}{size} {found.where}"
         case "apart":
             return (
                 f"{name} {'rose' if rose else 'fell'} {from_to}{size}, and the sides do not overlap"
@@ -102,6 +105,9 @@ def aspect(found: Finding, other: str) -> str:
             return f"spread {how} in {group} (sd {after} against {before}){where}"
         case "spread" | "spread step":
             return f"spread: constant in {other if rose else group} only{where}"
+        case "local level":
+            by = rounded(abs(found.after - found.before))
+            return f"level {'higher' if rose else 'lower'} in {group} by {by} {found.where}"
         case "skew":
             return f"shape more skewed to the {'right' if rose else 'left'} in {group}"
         case "tails":

@@ -25,6 +25,8 @@ class Measure:
     low: float
     high: float
     limit: float
+    aspect: str = ""
+    unit: str = " sd"
 
     @property
     def is_over(self) -> bool:
@@ -38,13 +40,15 @@ class Measure:
         if self.channel is None:
             return f"Their distance is between {self.low:.2g} and {self.high:.2g}"
         name = subject(self.channel) if self.channel else "all channels together"
+        name = f"the {self.aspect} of {name}" if self.aspect else name
         if self.value > 1e100:
             return f"The change in {name} is beyond measure"
-        return f"The change in {name} is between {rounded(self.low)} and {rounded(self.high)} sd"
+        ends = f"{rounded(self.low)} and {rounded(self.high)}{self.unit}"
+        return f"The change in {name} is between {ends}"
 
     @property
     def tolerance(self) -> str:
-        return f"the tolerance of {rounded(self.limit)}{' sd' * (self.channel is not None)}"
+        return f"the tolerance of {rounded(self.limit)}{self.unit * (self.channel is not None)}"
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,12 @@ class Account:
     @property
     def reason(self) -> str:
         parts = [*sentences(leading := self._leading), self._conclusion()]
-        if len(leading) > 1 and self.verdict == "different" and _is_as_plain(*leading[1::-1]):
+        if (
+            len(parts) > 2
+            and self.verdict == "different"
+            and len(leading) > 1
+            and _is_as_plain(*leading[1::-1])
+        ):
             parts[:2] = [f"{parts[0].removesuffix('.')}, and {change(leading[1])}."]
         if self.burn_in:
             parts.append(f"Try --burn-in {self.burn_in} (burn_in={self.burn_in}).")
@@ -187,7 +196,7 @@ def sentences(findings: Sequence[Finding]) -> list[str]:
         if kind in SHARED:
             said.append(sentence(alike, other_side(alike[0])))
             continue
-        said += [found.text for found in alike[:_MOST_OF_A_KIND]]
+        said += [found.text for found in alike[:_MOST_OF_A_KIND] if found.text not in said]
         if len(alike) > _MOST_OF_A_KIND:
             said[-1] += f" The findings have {len(alike) - _MOST_OF_A_KIND} more like it."
     return said
