@@ -99,6 +99,14 @@ def test_the_other_questions_follow_the_circle(rng):
     np.testing.assert_allclose(turned, plain, atol=1e-3)
 
 
+def test_a_monitor_follows_the_circle(rng, tmp_path):
+    sd.Monitor(heading(rng, 0, 4000), false_alarm_every=10**6, rng=0).save(tmp_path / "m")
+    monitor = sd.Monitor.load(tmp_path / "m")
+    assert not monitor.update(heading(rng, 0).values).alarms
+    [alarm] = monitor.update(heading(rng, 330, 300).values).alarms
+    assert "yaw fell" in alarm.text
+
+
 def test_plumed_files_mark_their_own(shared):
     x, y = (sd.read(shared / "models" / f"omega_{side}.dat") for side in "ab")
     [found] = sd.compare(x, y, rng=0).findings

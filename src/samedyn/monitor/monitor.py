@@ -151,6 +151,9 @@ class Monitor:
         for batch in self._intake.batches(rows):
             self._state.gaps.rows += batch.skipped
             notes += batch.notes
+            if self._reading.arcs:
+                angles = self._reading.on_arcs(batch.rows[:, VALUES], self._model.channels)
+                batch = replace(batch, rows=np.hstack([batch.rows[:, : VALUES.start], angles]))
             for at in range(0, len(batch.rows), step := chunk_rows(self._model)):
                 own = batch.between(at, at + step)
                 scored, places, said = self._state.gaps.admit(own, self._model)

@@ -4,9 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
+from samedyn.arguments import Array
 from samedyn.io.request import Request, request_for
 from samedyn.recording import Recording
-from samedyn.recording.views import reading_of
+from samedyn.recording.views import arcs_of, reading_of
 
 # These say what the rows mean. The others say how a file is written, and yield to one that is not.
 _BINDING = ("where", "every", "hold", "missing_value", "angles", "encoding")
@@ -14,11 +17,15 @@ _BINDING = ("where", "every", "hold", "missing_value", "angles", "encoding")
 
 @dataclass(frozen=True)
 class Reading:
-    """`options` are those of `read`. `categories` are the labels of the channels that have any."""
+    """`options` are those of `read`. `categories` are the labels of the channels that have any.
+
+    `arcs` has where each angle's values were made to begin, and its period.
+    """
 
     options: Mapping[str, Any] = field(default_factory=dict)
     categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
     date_order: str | None = None
+    arcs: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, runs: Sequence[Recording]) -> "Reading":
@@ -28,7 +35,15 @@ class Reading:
             options["rate"] = None  # it was all that the reference had, and a stream may know more
         order = options.pop("date_order", None)
         kept = {name: value for name, value in options.items() if value is not None}
-        return cls(kept, dict(runs[0].categories), order)
+        return cls(kept, dict(runs[0].categories), order, arcs_of(runs[0]))
+
+    def on_arcs(self, values: Array, channels: Sequence[str]) -> Array:
+        """(rows, channels), with the angles on the reference's arcs."""
+        values = values.copy()
+        for name, (start, period) in self.arcs.items():
+            own = values[:, channels.index(name)]
+            own -= period * np.floor((own - start) / period)
+        return values
 
     def request(self, **options: Any) -> Request:
         """With the stored options where these do not name others."""
