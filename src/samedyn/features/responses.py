@@ -14,7 +14,8 @@ import numpy as np
 from samedyn.arguments import Array
 from samedyn.checks.finding import Consequence, Finding
 from samedyn.engine.blocks import Blocks
-from samedyn.features.conditioning import Conditioned, Group, weighted_variance
+from samedyn.features.balancing import Group, weighted_variance
+from samedyn.features.conditioning import Conditioned
 from samedyn.features.family import Family, Proof, Scores
 from samedyn.features.observation import Observation
 from samedyn.features.survey import Survey

@@ -5,66 +5,37 @@ under which the groups' terms have one mean, so that the regression's error canc
 Together that is the double machine learning of a partially linear model.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
-from math import ceil
 
 import numpy as np
 
 from samedyn.arguments import Array
-from samedyn.embedding.scale import robust_scale
 from samedyn.engine.workers import run_tasks
 from samedyn.errors import InputError
 from samedyn.recording import Recording
-from samedyn.recording.views import piece
 from samedyn.regression.conditions import Condition
 from samedyn.regression.overlap import Support
 from samedyn.regression.selection import LONGEST_MEMORY, Sample, select_terms, within
+from samedyn.regression.stretches import (
+    FOLDS,
+    Reader,
+    Stretch,
+    read_stretches,
+    spread_out,
+    stretches_of,
+    usable_rows,
+)
 from samedyn.regression.terms import Terms, design
 
-FOLDS = 10
 LEAST_ROWS = 20
 _ROWS_TO_SELECT, _ROWS_TO_FIT = 10_000, 2**15
 _STRETCH_ROWS, _CHUNK_ROWS, _TILE_ROWS = 1024, 2**16, 2**12
-_FARTHEST_INPUT, _FARTHEST_OUTPUT = 12, 8  # scales; a wild value must not bend the fit
+_FARTHEST_INPUT = 12  # scales; a wild value must not bend the fit
 _RIDGES = (1e-4, 1e-2, 1.0, 30.0)
 _RIDGE_OF_WEIGHTS = 1e-4  # for each row; a finer balance would only add noise
 _ROWS_IN_A_MEMORY = 12
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """Rows of one segment. The first `lead` only give the others their past.
-
-    `place` is that of the next among the group's `rows`, and `age` its place in the segment.
-    """
-
-    run: Recording
-    group: int
-    lead: int
-    age: int
-    place: int
-    rows: int
-
-    @property
-    def folds(self) -> Array:
-        return (self.place + np.arange(len(self.run) - self.lead)) * FOLDS // self.rows
-
-
-@dataclass(frozen=True, eq=False)
-class Reader:
-    """From rows to (conditions, rows) in their own scales, and (outputs, rows) as they are."""
-
-    conditions: Sequence[Condition]
-    outputs: Sequence[int]
-    centre: Array
-    scale: Array
-
-    def __call__(self, run: Recording) -> tuple[Array, Array]:
-        columns = np.ascontiguousarray(run.values.T)
-        inputs = np.array([each.of(run, columns) for each in self.conditions])
-        return (inputs - self.centre[:, None]) / self.scale[:, None], columns[self.outputs]
 
 
 @dataclass(frozen=True)
@@ -103,7 +74,7 @@ class Regression:
 
     def rows_of(self, groups: Sequence[Sequence[Recording]]) -> list[Rows]:
         """One pass over all rows. Groups past those that were fitted get no balance."""
-        stretches = list(_stretches(groups, 3 * self.memory, _CHUNK_ROWS))
+        stretches = list(stretches_of(groups, 3 * self.memory, _CHUNK_ROWS))
         parts: list[list[Rows]] = [[] for _ in groups]
         results = run_tasks(_predicted, [((self,), each) for each in stretches], "Predicting")
         for rows, stretch in zip(results, stretches, strict=True):
@@ -159,76 +130,23 @@ def _bounded(inputs: Array) -> Array:
     return inputs.clip(-_FARTHEST_INPUT, _FARTHEST_INPUT).astype(np.float32)
 
 
-def _stretches(groups: Sequence[Sequence[Recording]], lead: int, size: int) -> Iterator[Stretch]:
-    for group, runs in enumerate(groups):
-        place, rows = 0, sum(map(len, runs))
-        for run in runs:
-            for start, stop in run.segments:
-                for at in range(start, stop, size):
-                    own = min(lead, at - start)
-                    part = piece(run, at - own, min(at + size, stop))
-                    yield Stretch(part, group, own, at - start, place + at, rows)
-            place += len(run)
-
-
-def _spread_out(stretches: Sequence[Stretch], rows: int) -> list[Stretch]:
-    """About that many rows in all, from all over each group, and of a short group more."""
-    groups: dict[int, list[Stretch]] = {}
-    for each in stretches:
-        groups.setdefault(each.group, []).append(each)
-    chosen = []
-    for own in groups.values():
-        count = min(len(own), ceil(len(own) * rows / len(groups) / own[0].rows))
-        chosen += [own[at] for at in ((np.arange(count) + 0.5) * len(own) / count).astype(int)]
-    return chosen
-
-
 def fit_regression(
     groups: Sequence[Sequence[Recording]], conditions: Sequence[Condition]
 ) -> Regression:
-    lengths = np.array([b - a for runs in groups for run in runs for a, b in run.segments])
-    if (rows := int(lengths.sum())) < (needed := LEAST_ROWS + 4 * len(conditions)):
+    rows = sum(len(run) for runs in groups for run in runs)
+    if rows < (needed := LEAST_ROWS + 4 * len(conditions)):
         raise InputError(f"There are {rows} rows, and these conditions need {needed} or more.")
-    usual = np.sort(lengths)[np.searchsorted(np.cumsum(np.sort(lengths)), rows / 2)]
-    longest = int(
-        min(
-            LONGEST_MEMORY,
-            usual // _ROWS_IN_A_MEMORY,
-            min(
-                max(len_ for len_ in own)
-                for own in ([b - a for run in runs for a, b in run.segments] for runs in groups)
-            )
-            // 4,
-        )
-    )
-    stretches = _spread_out(list(_stretches(groups, longest, _STRETCH_ROWS)), _ROWS_TO_FIT)
-    reader, inputs, outputs = _read(stretches, conditions)
+    longest = _longest_memory(groups)
+    every = list(stretches_of(groups, longest, _STRETCH_ROWS))
+    stretches = [every[at] for at in spread_out(every, _ROWS_TO_FIT)]
+    reader, inputs, outputs = read_stretches(stretches, conditions)
 
-    def usable(chosen: Sequence[Stretch], memory: int) -> tuple[list[int], Array, Array, Array]:
-        """Their places; and end to end, the rows with that much past, their groups and folds."""
-        known = {id(each): at for at, each in enumerate(stretches)}
-        starts = np.cumsum([0, *(len(each.run) for each in chosen)])
-        skipped = [max(each.lead, memory - each.age + each.lead) for each in chosen]
-        rows = [
-            np.arange(a + own, b) for a, b, own in zip(starts, starts[1:], skipped, strict=False)
-        ]
-        folds = [each.folds[own - each.lead :] for each, own in zip(chosen, skipped, strict=True)]
-        members = np.repeat([each.group for each in chosen], list(map(len, rows)))
-        return (
-            [known[id(each)] for each in chosen],
-            np.concatenate(rows),
-            members,
-            np.concatenate(folds),
-        )
-
-    places, kept, members, _ = usable(
-        _spread_out(stretches, _ROWS_TO_SELECT * rows // sum(len(s.run) for s in stretches)),
-        longest,
-    )
-    x, y = (np.hstack([own[at] for at in places]) for own in (inputs, outputs))
+    few = spread_out(stretches, _ROWS_TO_SELECT * rows // sum(len(own.run) for own in stretches))
+    kept, members, _ = usable_rows([stretches[at] for at in few], longest)
+    x, y = (np.hstack([own[at] for at in few]) for own in (inputs, outputs))
     terms = select_terms(conditions, Sample(_bounded(x), y, kept, members, longest))
 
-    _, kept, members, folds = usable(stretches, max(each.memory for each in terms))
+    kept, members, folds = usable_rows(stretches, max(each.memory for each in terms))
     x, y = (np.hstack(own) for own in (inputs, outputs))
     owners = np.repeat([each.group for each in stretches], [len(each.run) for each in stretches])
     support = Support.of(conditions, [x[:, owners == at] for at in range(len(groups))])
@@ -245,30 +163,12 @@ def fit_regression(
     return Regression(reader, terms, support, centre, weights, balances, shown)
 
 
-def _read(
-    stretches: Sequence[Stretch], conditions: Sequence[Condition]
-) -> tuple[Reader, list[Array], list[Array]]:
-    count = len(stretches[0].run.channels)
-    columns = sorted(set(range(count)) - {each.column for each in conditions})
-    reader = Reader(conditions, columns, np.zeros(len(conditions)), np.ones(len(conditions)))
-    inputs, outputs = zip(
-        *run_tasks(reader, [(each.run,) for each in stretches], "Sampling"), strict=True
-    )
-    centre, scale = robust_scale(np.hstack(inputs).T)
-    is_numeric = np.array([not each.knots for each in conditions])
-    reader = replace(reader, centre=centre * is_numeric, scale=np.where(is_numeric, scale, 1))
-    middle, reach = robust_scale(np.hstack(outputs).T)
-    # A rare state is no wild value.
-    low, high = np.quantile(np.hstack(outputs), [0.002, 0.998], axis=1)
-    ends = (
-        np.minimum(middle - _FARTHEST_OUTPUT * reach, low),
-        np.maximum(middle + _FARTHEST_OUTPUT * reach, high),
-    )
-    return (
-        reader,
-        [(own - reader.centre[:, None]) / reader.scale[:, None] for own in inputs],
-        [own.clip(ends[0][:, None], ends[1][:, None]) for own in outputs],
-    )
+def _longest_memory(groups: Sequence[Sequence[Recording]]) -> int:
+    """One that leaves most rows of a usual segment, and some of every group."""
+    lengths = [[stop - start for run in runs for start, stop in run.segments] for runs in groups]
+    every = np.sort(np.concatenate(lengths))
+    usual = every[np.searchsorted(np.cumsum(every), every.sum() / 2)]
+    return int(min(LONGEST_MEMORY, usual // _ROWS_IN_A_MEMORY, min(map(max, lengths)) // 4))
 
 
 def _cross_fitted(terms: Array, outputs: Array, folds: Array) -> Array:
