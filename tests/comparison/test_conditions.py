@@ -193,6 +193,13 @@ def test_categories_angles_many_conditions_and_a_closed_loop(system, rng):
     assert sd.compare(x, changed, given=given, rng=0).verdict == "different"
 
 
+def test_a_wild_value_does_not_move_the_effect_and_an_exact_law_is_no_doubt(rng):
+    result = compared(rng, lambda gas, air: np.where(np.arange(1200) == 300, -9999, gas + 1))
+    assert result.effects["gas"].value == pytest.approx(1, abs=0.3)
+    x, y = (np.hstack([3 * own + 1, own]) for own in (ar(rng, 900), ar(rng, 900) + 1))
+    assert sd.compare(x, y, given=2, rng=0).verdict == "not_distinguished"
+
+
 def test_whole_runs_and_gaps(rng):
     x, y = (
         [boiler(rng, side, 400, lambda gas, air, by=side: gas + by) for _ in range(6)]
@@ -247,6 +254,7 @@ def test_rows_on_disk_and_on_dask_give_the_same(rng, tmp_path):
         ({"cycle": 1}, "A cycle is"),
         ({"given": "air", "method": "thinning"}, "Thinning"),
         ({"given": "air", "tolerance": "flow=2"}, "no size for gas"),
+        ({"given": "air", "centre_each": True}, "follow its conditions"),
         ({"tolerance": "5 percent"}, "--tolerance takes"),
         ({"tolerance": "-5%"}, "margin"),
     ],

@@ -58,6 +58,11 @@ class Options:
             raise InputError(f"lag and bound belong to thinning, not to method {self.method!r}.")
         if self.thins and self.has_conditions:
             raise InputError("Thinning cannot weigh rows to equal conditions; use another method.")
+        if self.has_conditions and (self.centre_each or self.scale_each):
+            raise InputError(
+                "A recording's own mean and spread follow its conditions, so taking them out would "
+                "make a difference. Give the conditions alone: the answer tells offset from gain."
+            )
         if self.paired and self.thins:
             raise InputError("Thinning pools the rows of all runs, so it cannot be paired.")
         if not isinstance(self.embedding, Embedding | None):

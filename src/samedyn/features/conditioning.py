@@ -27,7 +27,7 @@ _LONG_STRETCH = 16
 _SAMPLED_ROWS = 2**14
 _BINS = 12
 _QUIETEST = 0.4  # Simulated: of the usual size of residuals, on outputs that rest at exactly 0
-_FINEST = 1e-6  # of an output's size, where float32 terms end
+_FINEST = 1e-4  # of an output's deviation: a dither that covers the rounding of float32 terms
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,12 +153,13 @@ class Conditioned:
             for each in ([own.left for own in self.groups], scaled)
         )
         factor, sides = np.sqrt(before / (after + 1e-300)), []
-        resolution = _FINEST * (np.abs(self.sampled[2]).max(axis=1) + 1e-150)
+        resolution = _FINEST * self.sampled[2].std(axis=1)
         mean_level = np.mean([own.level for own in self.groups[: self.judged]], axis=0)
         for own, z in zip(self.groups, scaled, strict=True):
             level = self.usual + (mean_level if self.apart else own.level)
             values = _with_stand_ins(z, own).T * factor + level
-            parts = np.split(np.round(values / resolution) * resolution, own.firsts[1:])
+            values += resolution * rng.standard_normal(values.shape, np.float32)
+            parts = np.split(values, own.firsts[1:])
             kept = self.regression.reader.outputs
             sides.append(
                 [with_values(run, kept, v) for run, v in zip(own.runs, parts, strict=True)]
@@ -209,6 +210,10 @@ def at_equal_conditions(
     judged = judged or len(sides)
     regression = fit_regression(sides[:judged], conditions)
     every = regression.rows_of(sides)
+    if not all(rows.is_usable.any() for rows in every):
+        raise InputError(
+            f"A recording needs over {regression.memory} rows, the memory of its conditions."
+        )
     is_balanced = all(_is_shown(rows, at, judged) for at, rows in enumerate(every[:judged]))
     groups = [
         Group.of(side, rows, is_balanced and at < judged)

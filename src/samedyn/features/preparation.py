@@ -18,7 +18,7 @@ from samedyn.recording.recording import channel_key
 from samedyn.recording.resampling import reconcile_rates
 from samedyn.recording.runs import after_burn_in, as_runs
 from samedyn.recording.views import piece, rescaled, row_number, with_channels
-from samedyn.regression.conditions import Given, given_columns
+from samedyn.regression.conditions import Given
 
 _MOST_HELD = 64
 
@@ -77,11 +77,10 @@ class Preparation:
     def _by_itself(self, run: Recording) -> Recording:
         [[run]] = cut_open([[run]])
         own = overview([run])
-        moves, is_output = own.high > own.low, np.ones(len(run.channels), bool)
-        is_output[given_columns(run, self.given)] = False
-        centre = np.where(moves, own.mean, own.low) * self.centre_each * is_output
+        moves = own.high > own.low
+        centre = np.where(moves, own.mean, own.low) * self.centre_each
         # Scaled angles would each have another period.
-        is_scaled = moves & is_output & self.scale_each & ~np.isin(run.channels, list(run.angles))
+        is_scaled = moves & self.scale_each & ~np.isin(run.channels, list(run.angles))
         return rescaled(run, centre, np.where(is_scaled, own.deviation, 1.0))
 
 

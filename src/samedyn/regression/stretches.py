@@ -38,17 +38,21 @@ class Stretch:
 
 @dataclass(frozen=True, eq=False)
 class Reader:
-    """From rows to (conditions, rows) in their own scales, and (outputs, rows) as they are."""
+    """From rows to scaled (conditions, rows), and (outputs, rows) without wild values."""
 
     conditions: Sequence[Condition]
     outputs: Sequence[int]
     centre: Array
     scale: Array
+    low: Array | float = -np.inf
+    high: Array | float = np.inf
 
     def __call__(self, run: Recording) -> tuple[Array, Array]:
         columns = np.ascontiguousarray(run.values.T)
         inputs = np.array([each.of(run, columns) for each in self.conditions])
-        return (inputs - self.centre[:, None]) / self.scale[:, None], columns[self.outputs]
+        return (inputs - self.centre[:, None]) / self.scale[:, None], columns[self.outputs].clip(
+            self.low, self.high
+        )
 
 
 def stretches_of(groups: Sequence[Sequence[Recording]], lead: int, size: int) -> Iterator[Stretch]:
@@ -86,18 +90,20 @@ def read_stretches(
     )
     centre, scale = robust_scale(np.hstack(inputs).T)
     is_numeric = np.array([not each.knots for each in conditions])
-    reader = replace(reader, centre=centre * is_numeric, scale=np.where(is_numeric, scale, 1))
     middle, reach = robust_scale(np.hstack(outputs).T)
     # A rare state is no wild value.
-    low, high = np.quantile(np.hstack(outputs), [0.002, 0.998], axis=1)
-    ends = (
-        np.minimum(middle - _FARTHEST_OUTPUT * reach, low),
-        np.maximum(middle + _FARTHEST_OUTPUT * reach, high),
+    low, high = np.quantile(np.hstack(outputs), [0.002, 0.998], axis=1, method="nearest")
+    reader = replace(
+        reader,
+        centre=centre * is_numeric,
+        scale=np.where(is_numeric, scale, 1),
+        low=np.minimum(middle - _FARTHEST_OUTPUT * reach, low)[:, None],
+        high=np.maximum(middle + _FARTHEST_OUTPUT * reach, high)[:, None],
     )
     return (
         reader,
         [(own - reader.centre[:, None]) / reader.scale[:, None] for own in inputs],
-        [own.clip(ends[0][:, None], ends[1][:, None]) for own in outputs],
+        [own.clip(reader.low, reader.high) for own in outputs],
     )
 
 
