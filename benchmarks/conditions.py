@@ -49,7 +49,7 @@ def method_of_bins(x, y):
         pd.Series(own[:, 0]).groupby(own[:, 1] // 0.5).agg(["mean", "sem", "size"])
         for own in (x, y)
     )
-    both = a.join(b, how="inner", rsuffix="_b").query("size >= 3 and size_b >= 3")
+    both = a.join(b.add_suffix("_b"), how="inner").query("size >= 3 and size_b >= 3")
     shares = both["size"] + both["size_b"]
     error = np.sqrt(shares**2 @ (both["sem"] ** 2 + both["sem_b"] ** 2))
     return 2 * stats.norm.sf(abs(shares @ (both["mean_b"] - both["mean"])) / error)
@@ -64,9 +64,9 @@ def named_trial(name, rng):
     result = sd.compare(x, y, given=2, cycle=cycle, dynamics="dynamics" in words, rng=rng)
     low, high = result.effects["1"].interval if result.effects else (np.nan, np.nan)
     is_told = any(f.kind in ("level", "gain") and f.pvalue for f in result.findings)
-    by_bins = process == "turbine" and "no overlap" not in words and method_of_bins(x, y) <= 0.05
-    is_plain = len(words) == 1 and "no overlap" not in words
-    by_regression = is_plain and newey_west(x, y, cycle) <= 0.05
+    is_plain = words in (["unchanged"], ["changed"])
+    by_regression = newey_west(x, y, cycle) <= 0.05 if is_plain else None
+    by_bins = method_of_bins(x, y) <= 0.05 if is_plain and process == "turbine" else None
     verdict = result.verdict
     return (
         verdict == "different",
@@ -181,7 +181,8 @@ def main():
     header("Case", *columns)
     with trial_runner() as run:
         for name in filter(partial(re.search, options.only), names):
-            row(name, *map(percent, zip(*run(trial, name, options.trials), strict=True)))
+            found = zip(*run(trial, name, options.trials), strict=True)
+            row(name, *("" if None in own else percent(own) for own in found))
 
 
 if __name__ == "__main__":

@@ -170,6 +170,8 @@ def _sums(series: Array, pairs: Array, reach: int, size: int) -> list[Array]:
         done = int(np.count_nonzero(pairs[:, 2] == 0))
         gram = present.swapaxes(0, 1) @ present.transpose(1, 2, 0)
         found.append(gram[:, pairs[:done, 0], pairs[:done, 1]].T)
+    if done == len(pairs):
+        return found
     rows = present.shape[1] * size
     past = sliding_window_view(np.pad(series, ((0, 0), (0, size))), rows, axis=1)
     step = 1 + _TILE_VALUES // rows

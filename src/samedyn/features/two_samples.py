@@ -72,9 +72,8 @@ class TwoSamples:
 
 def statistics_of(summaries: Sequence[Summary], name: str) -> list[MeanAndDct]:
     """What is compared of the sums of that name, for each group."""
+    reducer = summaries[0].reference.reducers.get(name)
+    if isinstance(reducer, MomentSums):  # too quick to be worth threads
+        return reducer.estimated([each.coefficients(name) for each in summaries])
     tasks = [(each.coefficients, name) for each in summaries]
-    parts, reducer = (
-        run_tasks(call, tasks, "Noise", local=True),
-        summaries[0].reference.reducers.get(name),
-    )
-    return reducer.estimated(list(parts)) if isinstance(reducer, MomentSums) else list(parts)
+    return list(run_tasks(call, tasks, "Noise", local=True))

@@ -94,5 +94,5 @@ def _neighbour(found: Finding) -> str:
     offset, earlier = found.offset or 0, f" {in_rows(found.count)} earlier" * bool(found.count)
     if not offset:
         return f"itself{earlier}"
-    columns = f"{abs(offset)} column{'s' * (abs(offset) > 1)}"
-    return f"the one {columns} {'before' if offset > 0 else 'after'} it{earlier}"
+    columns = f"{abs(offset)} columns " * (abs(offset) > 1)
+    return f"the one {columns}{'before' if offset > 0 else 'after'} it{earlier}"
