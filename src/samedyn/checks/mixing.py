@@ -14,7 +14,7 @@ from samedyn.checks.finding import Consequence, Finding
 from samedyn.mixing.tones import SHARP_ENOUGH_FOR_A_PHASE, Lines, find_lines
 from samedyn.mixing.wander import Wander, find_wander
 from samedyn.noise.contrast import Contrast
-from samedyn.noise.effective_size import effective_sample_size
+from samedyn.noise.effective_size import effective_sample_size, effective_size_of_rows
 from samedyn.noise.model import MOST_COSINES, Noise, fit_noise
 from samedyn.noise.phase import Cycle
 from samedyn.series import dct_basis
@@ -126,19 +126,14 @@ def _effective_size(sample: RowSample) -> tuple[Array, Array]:
     values -= values[0]
     firsts = np.flatnonzero(np.diff(runs, prepend=-1))
     counts = np.diff(firsts, append=len(runs))
-    effective_size = _of_a_series(values)
+    effective_size = effective_size_of_rows(values, _PARTS)
     if len(firsts) > 1:
         means = np.add.reduceat(values, firsts) / counts[:, None]
         effective_size = np.maximum(
-            effective_size, _of_a_series(values - means.repeat(counts, axis=0)) / len(firsts)
+            effective_size,
+            effective_size_of_rows(values - means.repeat(counts, axis=0), _PARTS) / len(firsts),
         )
     return effective_size, values.var(axis=0)
-
-
-def _of_a_series(values: Array) -> Array:
-    size = ceil(len(values) / _PARTS)
-    means = values[: len(values) // size * size].reshape(-1, size, values.shape[1]).mean(axis=1)
-    return effective_sample_size(means, values.var(axis=0), len(values))
 
 
 def too_short(summaries: Sequence[Summary]) -> Iterator[Finding]:

@@ -12,6 +12,7 @@ from samedyn.arguments import Array
 from samedyn.engine.rows import draw_rows
 from samedyn.kernels import Kernel, Periodic, TensorProduct
 from samedyn.recording import Recording
+from samedyn.recording.angles import on_arc
 from samedyn.recording.views import Arcs, on_arcs
 
 _ROWS = 4096
@@ -76,4 +77,4 @@ def about_own_mean(values: Array, start: float, period: float) -> Array:
     if length < 0.25:
         return values
     start += (direction - start) % period - period / 2
-    return start + (values - start) % period
+    return on_arc(values, start, period)

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import ceil
 
 import numpy as np
 
 from samedyn.arguments import Array
 from samedyn.engine.blocks import Blocks
-from samedyn.noise.effective_size import effective_sample_size
+from samedyn.noise.effective_size import effective_size_of_rows
 from samedyn.recording import Recording
 from samedyn.regression.model import Rows
 
@@ -94,9 +93,7 @@ class Group:
 
         Without this, a long enough recording would prove the regression's error.
         """
-        size = ceil(len(self.weights) / _PARTS)
-        parts = self.left[:, : len(self.weights) // size * size].reshape(len(self.left), -1, size)
-        rows = effective_sample_size(parts.mean(axis=2).T, self.left.var(axis=1), len(self.weights))
+        rows = effective_size_of_rows(self.left.T, _PARTS)
         return float(np.sqrt(1 + _MISSED * np.median(rows) * self._tilt / (1 + self._tilt)))
 
     @cached_property

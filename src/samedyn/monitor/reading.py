@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
 from samedyn.arguments import Array
 from samedyn.io.request import Request, request_for
 from samedyn.recording import Recording
+from samedyn.recording.angles import on_arc
 from samedyn.recording.views import arcs_of, reading_of
 
 # These say what the rows mean. The others say how a file is written, and yield to one that is not.
@@ -42,7 +41,7 @@ class Reading:
         values = values.copy()
         for name, (start, period) in self.arcs.items():
             own = values[:, channels.index(name)]
-            own -= period * np.floor((own - start) / period)
+            own[:] = on_arc(own, start, period)
         return values
 
     def request(self, **options: Any) -> Request:

@@ -1,5 +1,7 @@
 """The effective sample size of a mean, after Geyer's "Practical Markov Chain Monte Carlo"."""
 
+from math import ceil
+
 import numpy as np
 
 from samedyn.arguments import Array
@@ -18,3 +20,10 @@ def effective_sample_size(means: Array, variance: Array, rows: int) -> Array:
     """The usual effective sample size of a mean, from the means of equal consecutive blocks."""
     noise = long_run_variance(means) / len(means)
     return np.maximum(variance / np.maximum(noise, 1e-300 + np.abs(variance) / rows), 1)
+
+
+def effective_size_of_rows(values: Array, parts: int) -> Array:
+    """The same for each column of consecutive rows, through the means of about that many parts."""
+    size = ceil(len(values) / parts)
+    means = values[: len(values) // size * size].reshape(-1, size, values.shape[1]).mean(axis=1)
+    return effective_sample_size(means, values.var(axis=0), len(values))

@@ -63,6 +63,11 @@ def period_by_unit(name: str, unit: str) -> float:
     )
 
 
+def on_arc(values: Array, start: float, period: float) -> Array:
+    """Turned by whole periods to lie from `start` on. Those that do already stay exactly so."""
+    return values - period * np.floor((values - start) / period)
+
+
 def on_the_circle(change: Callable[[Array], Array], values: Array, period: float) -> Array:
     """A linear `change`, such as a mean or a filter, of the angles' unit vectors.
 

@@ -12,7 +12,7 @@ import numpy as np
 from samedyn.arguments import Array, as_floats, first_unusable, numbers, positive, whole_number
 from samedyn.errors import InputError
 from samedyn.phrases import listing
-from samedyn.recording.angles import Angles
+from samedyn.recording.angles import Angles, on_arc
 from samedyn.recording.stored import Stored, is_lazy
 from samedyn.recording.timeline import Stamps, Timeline
 
@@ -100,7 +100,7 @@ class Recording:
             values = values.copy()
             for own, start, period in zip(values.T, self._arc_starts, self._periods, strict=True):
                 if start is not None and period:
-                    own -= period * np.floor((own - start) / period)
+                    own[:] = on_arc(own, start, period)
         return values
 
     @property

@@ -45,7 +45,7 @@ class Support:
     def of(cls, conditions: Sequence[Condition], groups: Sequence[Array]) -> "Support":
         """From each group's (conditions, rows). One group alone has met all that it has."""
         edges = [
-            _covered([_intervals(own[at], each) for own in groups], min(2, len(groups)))
+            _covered([_intervals(own[at], each) for own in groups])
             if len(groups) > 1
             else np.array([-np.inf, np.inf])
             for at, each in enumerate(conditions)
@@ -80,8 +80,9 @@ def _intervals(values: Array, condition: Condition) -> Array:
     )
 
 
-def _covered(intervals: Sequence[Array], times: int) -> Array:
+def _covered(intervals: Sequence[Array]) -> Array:
+    """The edges of what two or more of them hold."""
     ends = np.concatenate(intervals).T
     order = np.argsort(ends.ravel(), kind="stable")
-    is_inside = np.cumsum(np.repeat([1, -1], ends.shape[1])[order]) >= times
+    is_inside = np.cumsum(np.repeat([1, -1], ends.shape[1])[order]) >= 2
     return ends.ravel()[order][np.diff(is_inside, prepend=False)]
