@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
@@ -125,6 +125,7 @@ def test_an_alarm_says_when_where_and_how_and_clears(kind, monitor, rng):
 
 
 @given(st.lists(st.integers(0, 1500), max_size=12), st.booleans())
+@example([419], False)  # just before the last evidence of a fault
 @settings(max_examples=25)
 def test_the_cut_of_the_stream_changes_nothing(learnt, cuts, as_frames):
     x = machine(np.random.default_rng(2), 1500)

@@ -19,7 +19,7 @@ _PATIENCE, _LEAST_PATIENCE = 1.5, 5
 _TOGETHER = 64  # Judgement: rows within which two channels' faults count as one
 _RECURRING = 100  # Judgement: rows
 _WORSE = 1.4  # Judgement: times the worst score so far
-_NOISE = 0.8  # Derived: of a warning limit; how far noise goes past its peak in a few rows
+_NOISE = 0.8  # Judgement: of a warning limit; how far noise goes past its peak in a few rows
 _LOOK_AHEAD = 1024  # rows; bounds the work that a turn makes void
 
 
@@ -123,11 +123,12 @@ class Tracker:
             last = min(own for own in (new, *ends, len(is_new) - 1) if own is not None)
             done, at, ended = slice(at, at + last + 1), at + last, []
             for each, own, end in zip(self.standing, firsts, ends, strict=True):
+                is_blind = seen.is_blind[done, each.column]
+                each.follow(own[: last + 1], is_blind, start, keeps=True)
                 if end == last and (first := seen.lingering(each, at)) is not None:
-                    own[last] = first
+                    each.follow(np.array([first]), is_blind[-1:], start + last, keeps=True)
                 elif end == last:
                     ended.append(each)
-                each.follow(own[: last + 1], seen.is_blind[done, each.column], start, keeps=True)
                 if not each.is_acknowledged:
                     worst = seen.severity[done][:, each.groups].max(axis=(0, 1))
                     each.severity = np.maximum(each.severity, worst)
