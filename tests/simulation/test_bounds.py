@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
@@ -158,15 +158,15 @@ def test_a_value_stays_within_its_bounds(low, width, is_log, is_whole, place):
     assert Box({"a": bound}).sets(bound.places([[value]]))[0]["a"] == pytest.approx(value)
 
 
+@example(2012, 2, 1, 8)
 @given(st.integers(1000, 50_000), st.integers(1, 3), st.integers(1, 20), st.integers(1, 2000))
 def test_the_budget_is_never_overdrawn(runs, twin, parameters, tested):
     own = Budget.shared_out(runs, 12, tested, twin, parameters, Settings.checked(True, 0.05, 0, 0))
     tests = (12 + (own.tested + 2) * twin) * (1 + bool(own.reserve))
-    assert (
-        runs - 30
-        < 12 + (sum(own.rounds) + own.reserve) * twin + tests + own.predicted * twin
-        <= runs
-    )
+    spent = 12 + (sum(own.rounds) + own.reserve) * twin + tests + own.predicted * twin
+    # With too few for an exact rank, `compare` needs the tested runs again.
+    again = own.tested * twin * (tested < 19) * (1 + bool(own.reserve))
+    assert runs - twin < spent + again <= runs
 
 
 @pytest.mark.parametrize(

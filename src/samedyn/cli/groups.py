@@ -26,6 +26,7 @@ from samedyn.cli.reading import (
     parse_delays,
     text_option,
 )
+from samedyn.phrases import counted
 
 _MOST_PRINTED = 15
 
@@ -116,7 +117,7 @@ def groups(
             if len(table) > 1 and len(result.names) > 2:
                 terminal.print_table(table[: 1 + _MOST_PRINTED])
                 if (more := len(table) - 1 - _MOST_PRINTED) > 0:
-                    print(f"and {more} more {kind}(s); see --json or --report")
+                    print(f"and {counted(more, f'more {kind}')}; see --json or --report")
                 print()
         terminal.print_facts(group_facts(result), result.notes)
     if check:

@@ -7,6 +7,7 @@ import numpy as np
 
 from samedyn.checks.mixing import LEAST_ROWS
 from samedyn.errors import InputError
+from samedyn.phrases import counted
 from samedyn.recording import Recording
 from samedyn.simulation.campaign import Campaign
 from samedyn.simulation.features import RunFeatures
@@ -35,7 +36,9 @@ class Measurement:
             raise InputError(f"The simulations have {rows:,} rows, and the burn-in is {burn_in:,}.")
         cut = [within(run, rows - burn_in) for run in runs]
         if (shortest := min(map(len, cut))) < LEAST_ROWS:
-            raise InputError(f"A run has {shortest} row(s), and a fit needs {LEAST_ROWS} or more.")
+            raise InputError(
+                f"A run has {counted(shortest, 'row')}, and a fit needs {LEAST_ROWS} or more."
+            )
         notes = words.cut_short(rows) * (sum(map(len, cut)) < sum(map(len, runs)))
         return cls(cut, [Shape.of(run, burn_in) for run in cut], notes)
 

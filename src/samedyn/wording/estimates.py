@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from samedyn.checks.finding import Finding
-from samedyn.phrases import listing
+from samedyn.phrases import counted, listing
 from samedyn.wording.simulation import Parameters, how_it_fails, row_by_row, setting, width_of
 
 _ALL = 20
@@ -82,8 +82,8 @@ def of_intervals(
 
 def failed(reasons: Sequence[str]) -> list[str]:
     return [
-        f"{len(reasons):,} run(s) failed, which counts against their parameters; the first: "
-        f"{why[:200].removesuffix('.')}."
+        f"{counted(len(reasons), 'run')} failed, which counts against those parameters; "
+        f"the first: {why[:200].removesuffix('.')}."
         for why in reasons[:1]
     ]
 
@@ -96,13 +96,16 @@ def ranked_among_neighbours(least: int) -> str:
 
 
 def too_small(parameters: int, needed: int) -> str:
-    return f"To fit {parameters} parameter(s) here, the budget must be at least {needed:,} runs."
+    return (
+        f"To fit {counted(parameters, 'parameter')} here, the budget must be at least {needed:,} "
+        "runs."
+    )
 
 
 def too_few_rows(parameters: int, rows: int, needed: int) -> str:
     return (
-        f"The table has {rows:,} runs within the bounds. With one run a row, {parameters} "
-        f"parameter(s) need {needed:,} or more."
+        f"The table has {counted(rows, 'run')} within the bounds. With one run a row, a fit of "
+        f"{counted(parameters, 'parameter')} needs {needed:,} or more."
     )
 
 

@@ -7,7 +7,7 @@ from math import ceil, floor, log10
 from typing import Any
 
 from samedyn.checks.finding import Consequence, Finding
-from samedyn.phrases import listing, rounded
+from samedyn.phrases import counted, listing, rounded
 from samedyn.wording.changes import in_words
 
 Parameters = Mapping[str, Any]
@@ -69,8 +69,8 @@ def row_by_row(residual: float) -> str:
 
 def lost(reasons: Sequence[str]) -> list[str]:
     return [
-        f"{len(reasons):,} run(s) were lost, and count neither for nor against their parameters; "
-        f"the first: {why[:200].removesuffix('.')}."
+        "Lost, and counted neither for nor against any parameters: "
+        f"{counted(len(reasons), 'run')}; the first: {why[:200].removesuffix('.')}."
         for why in reasons[:1]
     ]
 
@@ -95,8 +95,8 @@ def in_doubt(reason: str) -> str:
 def inexact(counts: Sequence[int], alpha: float) -> list[str]:
     return [
         f"An exact rank at alpha {alpha:g} takes {ceil(1 / alpha - 1e-9) - 1} runs a value, and "
-        f"{len(counts)} value(s) have as few as {min(counts, default=0)}. There the p-value is "
-        "that of compare, which assumes that the runs mix well."
+        f"at {counted(len(counts), 'value')} there are as few as {min(counts, default=0)}. There "
+        "the p-value is that of compare, which assumes that the runs mix well."
     ] * bool(counts)
 
 
@@ -106,7 +106,9 @@ def failed(candidates: Sequence[tuple[Parameters, int, Sequence[str]]]) -> list[
         f"At {setting(parameters)}, {len(why)} of {count} runs failed, which counts against it; "
         f"the first: {why[0][:200].removesuffix('.')}."
         for parameters, count, why in own[:_MOST_TOLD]
-    ] + [f"Runs failed at {len(own) - _MOST_TOLD} more point(s)."] * (len(own) > _MOST_TOLD)
+    ] + [f"Runs failed at {counted(len(own) - _MOST_TOLD, 'more point')}."] * (
+        len(own) > _MOST_TOLD
+    )
 
 
 @dataclass(frozen=True)
