@@ -1,9 +1,7 @@
 """Is it still as it was?"""
 
-import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
 from datetime import timedelta
 from pathlib import Path
@@ -17,9 +15,8 @@ from samedyn.errors import InputError
 from samedyn.monitor import storage, upkeep
 from samedyn.monitor.acceptance import widened
 from samedyn.monitor.batch import Batch, chunk_rows
-from samedyn.monitor.bookmark import Bookmark
-from samedyn.monitor.features import TICK
 from samedyn.monitor.intake import Intake
+from samedyn.monitor.integrity import check_model, check_records
 from samedyn.monitor.locking import sole_writer
 from samedyn.monitor.model import Model
 from samedyn.monitor.phase import rows_in_one_phase
@@ -207,7 +204,8 @@ class Monitor:
         try:
             parts = {"_model": stored.model, "promise": stored.promise, "_state": stored.state}
             monitor.__setstate__(parts | {"_reference": stored.reference, "_reading": reading})
-            deepcopy(monitor)._rehearse()
+            check_records(stored.promise, monitor._state, monitor._reading)
+            check_model(stored.model, monitor._state, stored.reference, monitor._kept)
         except Exception:
             raise storage.damaged(Path(path)) from None
         return monitor
@@ -220,28 +218,6 @@ class Monitor:
             )
             stored = _Stored(self._model, self.promise, state, self._reference)
             storage.write(path, stored, asdict(self._reading))
-
-    def _rehearse(self) -> None:
-        """Parts that do not fit together show now, and not in the midst of a watch."""
-        model, state = self._model, self._state
-        Bookmark.parse(state.bookmark, state.gaps.last)
-        json.dumps([self.promise.to_dict(), *(alarm.to_dict() for alarm in self.alarms)])
-        if not all(isinstance(w, str) for own in self._reading.categories.values() for w in own):
-            raise TypeError("labels are text")
-        reference, self._reference = self._reference, None
-        raw = [state.gaps.last[None], *([reference.rows, reference.added] if reference else [])]
-        if {own.shape[1:] for own in raw} != {(model.raw.stop,)} or state.gaps.steps.ndim != 1:
-            raise ValueError("rows are of one width")
-        if not np.isfinite([model.units.centre, model.units.scale]).all():
-            raise ValueError("units are numbers")
-        rows = np.zeros((model.reach + 4 * TICK, model.raw.stop))
-        rows[:, VALUES.start + np.array(model.outputs)] = model.units.centre
-        rows[model.reach :, VALUES.start + np.array(model.outputs)] += 1e3 * model.units.scale
-        with np.errstate(all="ignore"):
-            for _ in range(2):  # where it stands, and as a watch without --keep-state begins
-                if np.isnan(judge(model, self._state, rows, self._kept, News()).scores).any():
-                    raise ValueError("scores are numbers")
-                self.reset()
 
     def _reason(self) -> str:
         state = self._state
