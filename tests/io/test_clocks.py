@@ -267,3 +267,21 @@ def test_a_clock_in_a_stated_format(read, header, form, written):
 def test_an_abbreviated_record_number_beside_a_clock(read, name):
     assert_is_the_table(read(with_column(f"time,{name}", lambda i: f"{i / 4},{7000 + i}")))
     assert read(with_column(f"time,{name}", lambda i: f"{i / 4},{i * i % 17}")).channels[0] == name
+
+
+@pytest.mark.parametrize(
+    ("header", "lead", "form"),
+    [
+        ("YEAR", lambda row: 1700 + row, "%Y"),
+        ("Month,Year", lambda row: f"{row % 12 + 1},{1990 + row // 12}", "%m %Y"),
+        ("year", lambda row: 1990 + row // 4, None),
+        ("day", lambda row: row, None),
+    ],
+)
+def test_a_note_gives_the_format_that_makes_parts_of_a_date_the_clock(tmp_path, header, lead, form):
+    path = tmp_path / "yearly.csv"
+    path.write_text(f"{header},x\n" + "".join(f"{lead(row)},{row % 7 / 3}\n" for row in range(60)))
+    hints = [note for note in sd.read(path).notes if "--time-format" in note]
+    assert hints == [f"To read the date as the clock, give --time-format '{form}'."] * bool(form)
+    if form:
+        assert sd.read(path, time_format=form).step > 28 * 86400

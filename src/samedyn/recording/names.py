@@ -29,7 +29,7 @@ _COUNTER_WORD = re.compile(rf"{_NUMBERING}|seq|sequence|packet|record|frame|samp
 _SHORT = r"rec|rcd|rn|sn|seq|sq|sa?mpl?|spl|i?dx|ind|cn?tr?|nr|no|num|nbr|lfd|pkt|frm|ln|ser|log|ev"
 _ABBREVIATED_COUNTER = re.compile(rf"(?:{_SHORT})\w{{0,3}}|\w{{1,6}}(?:n[or]|num|nbr|id)")
 _UNIT_AT_THE_END = re.compile(r"[(\[]([^)\]]*)[)\]]\s*$|/\s*(\w+)$")
-_DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
+_DATE_PARTS = {"year": "Y", "month": "m", "day": "d", "hour": "H", "minute": "M", "second": "S"}
 _SHORT_DATE_PARTS = (
     "yyyy",
     "yy",
@@ -139,6 +139,13 @@ def is_date_part(name: str, header: Sequence[str]) -> bool:
         return False
     others = {other.lower() for other in header}
     return bool(others & {"year", "yyyy", "yy", "yr"} and others & {"month", "mon", "mo", "mm"})
+
+
+def date_format(header: Sequence[str]) -> str:
+    """The codes of strptime for columns that hold a year, and each finer part down to some."""
+    names = [name.lower() for name in header]
+    is_a_date = set(names) == set(list(_DATE_PARTS)[: len(names)])
+    return " ".join(f"%{_DATE_PARTS[name]}" for name in names) if is_a_date else ""
 
 
 def is_unnamed(name: str) -> bool:

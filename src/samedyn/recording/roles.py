@@ -89,6 +89,9 @@ def assign_roles(
     for why in dict.fromkeys(others[index] for index in left_out):
         labels = [table.names[i] or f"column {i + 1}" for i in left_out if others[i] == why]
         roles.notes.append(f"Left out ({why}): {listing(labels, 12)}.")
+    parts = [index for index in others if others[index] == DATE_PART]
+    if not roles.clock and (form := _date_format(table, parts, one_run)):
+        roles.notes.append(f"To read the date as the clock, give --time-format '{form}'.")
     roles.notes += [
         f"{table.label(i)} cycles through {listing(cycle)}, so rows of several sensors may "
         "alternate; see --tags, --split-by and --run-column."
@@ -132,6 +135,14 @@ def _by_name_and_values(
     if is_counter and not names.parsed(name).is_time:
         return INDEX
     return TIME if names.is_time(name, table.unit(index), head) else None
+
+
+def _date_format(table: Table, parts: list[int], one_run: Array) -> str:
+    """Empty unless the columns are neighbours that give each row a date of its own."""
+    dates = set(zip(*(table.columns[index][one_run[:200]] for index in parts), strict=True))
+    if len(dates) < len(one_run[:200]) or (np.diff(parts) != 1).any():
+        return ""
+    return names.date_format([table.names[index] for index in parts])
 
 
 def _cycle(cells: Array) -> list[str]:

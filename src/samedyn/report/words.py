@@ -1,7 +1,7 @@
 """The wording of results, shared by the terminal, the page and failed assertions."""
 
 from samedyn.comparison.result import Comparison, Verdict
-from samedyn.phrases import channel_listing, joined, listing, printable
+from samedyn.phrases import channel_listing, duration, joined, listing, printable
 from samedyn.recording import Recording
 from samedyn.recording.views import row_number
 
@@ -96,6 +96,10 @@ def summary(result: Comparison) -> str:
     return "\n".join(map(printable, [*lines, *(f"{'Note':<10}{note}" for note in result.notes)]))
 
 
+def _step(seconds: float) -> str:
+    return f"{seconds:.6g} s ({duration(seconds) if seconds >= 120 else f'{1 / seconds:.6g} Hz'})"
+
+
 def recording_facts(run: Recording) -> list[tuple[str, str]]:
     gaps = listing(row_number(run, row) for row in run.breaks)
     angles = listing((f"{name} (period {period:g})" for name, period in run.angles.items()), 200)
@@ -104,6 +108,6 @@ def recording_facts(run: Recording) -> list[tuple[str, str]]:
         ("Channels", f"{len(run.channels)}: {listing(run.channels, 200)}"),
         *[("Angles", angles)] * bool(angles),
         ("Time", run.time_column or "no time column"),
-        ("Step", f"{run.step:.6g} s ({1 / run.step:.6g} Hz)" if run.step else "unknown"),
+        ("Step", _step(run.step) if run.step else "unknown"),
         ("Gaps", f"{len(run.breaks):,}, before row {gaps}" if gaps else "none"),
     ]
