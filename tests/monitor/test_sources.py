@@ -399,3 +399,12 @@ def test_two_spellings_of_one_output_are_refused(command, tmp_path):
             tmp_path / other,
         )
         assert finished.code == 2 and "Two outputs" in finished.err
+
+
+def test_the_first_cell_of_a_channel_that_is_no_number_is_quoted(learnt):
+    frame = pd.read_csv(io.StringIO(text(rows(50)))).astype({"flow": object, "pressure": object})
+    frame.loc[[5, 10, 20, 40], "flow"] = ["n/a", "0.6-", "0.7-", "0.8-"]
+    frame.loc[7, "pressure"] = ""
+    notes = pickle.loads(pickle.dumps(learnt)).update(frame).notes
+    [note] = [own for own in notes if "no numbers" in own]
+    assert note.startswith("flow holds cells such as '0.6-'")

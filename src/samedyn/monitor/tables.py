@@ -50,6 +50,7 @@ class TableIntake:
         self._signals: list[int] | None = None
         self._units: dict[int, str] = {}
         self._said: set[str] = set()
+        self._quoted: set[str] = set()
         self._warnings: list[str] = []
         self._waiting = 0
         self._has_times = False
@@ -150,7 +151,7 @@ class TableIntake:
 
     def _values(self, table: Table, at: int, name: str, notes: list[str]) -> Array:
         if not (labels := tuple(self._reading.categories.get(name, ()))):
-            return numbers_in(self._cells(table, at, notes))
+            return self._numbers(self._cells(table, at, notes), name, notes)
         codes, found = labels_in(table.columns[at])
         places = places_among(found, labels)
         new = [own for own, place in zip(found, places, strict=True) if place == len(labels)]
@@ -158,6 +159,15 @@ class TableIntake:
         if new and self._reading.meet(name, new, self._model.conditions):
             places = places_among(found, tuple(self._reading.categories[name]))
         return places[codes]
+
+    def _numbers(self, cells: Array, name: str, notes: list[str]) -> Array:
+        """Only a channel's first cell that is no number is quoted."""
+        values = numbers_in(cells)
+        may_quote = cells.dtype.kind in "OU" and name not in self._quoted
+        if may_quote and (word := next(filter(_is_a_word, cells[np.isnan(values)]), None)):
+            self._quoted.add(name)
+            notes.append(words.not_a_number(name, str(word)[:60]))
+        return values
 
     def _once(self, notes: list[str]) -> list[str]:
         new = [note for note in notes if note not in self._said][: _MOST_NOTES - len(self._said)]
@@ -176,9 +186,13 @@ class TableIntake:
         self._has_times |= bool(is_unread.mean() < 0.5)
         for at in np.flatnonzero(is_unread) if self._has_times else ():
             cell = table.columns[self._clock.columns[-1]][at]
-            if isinstance(cell, str) and not is_missing(cell.strip()):
+            if _is_a_word(cell):
                 rows[at, VALUES] = np.nan
                 notes += self._once([words.bad_time(cell[:60])])
+
+
+def _is_a_word(cell: object) -> bool:
+    return isinstance(cell, str) and not is_missing(cell.strip())
 
 
 def _columns(table: Table, model: Model, selection: Selection) -> tuple[list[int], list[int]]:

@@ -229,6 +229,10 @@ def bad_time(text: str) -> str:
     return f"A row with {text!r} for its time counts as missing."
 
 
+def not_a_number(name: str, text: str) -> str:
+    return f"{name} holds cells such as {text!r}, which are no numbers and count as missing."
+
+
 def capped(notes: Sequence[str], most: int) -> tuple[str, ...]:
     return (*notes[:most], *["There are more gaps or missing values."] * (len(notes) > most))
 
