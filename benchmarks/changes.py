@@ -1,4 +1,4 @@
-"""False alarms, power and covering of change_points: python -m benchmarks.changes."""
+"""False alarms and power of change_points: python -m benchmarks.changes."""
 
 import argparse
 import json
@@ -138,7 +138,7 @@ def wears(unit, rng):
     engines = pd.read_csv(SHARED / "conditions/turbofan.csv.gz")
     own = engines[engines.unit == int(unit)].drop(columns=["unit", "cycle"])
     result = sd.change_points(own, given=["alt", "mach", "tra"], rng=rng)
-    return bool(result.trends) or any(c.kind == "slope" for c in result.changes), len(result.rows)
+    return bool(result.trends) or any(c.kind == "slope" for c in result.changes)
 
 
 def one_change(name, rng):
@@ -174,22 +174,6 @@ def covering_of_marks(name):
     x = sd.read(SHARED / f"steps/{name}.csv")
     rows = sd.change_points(x, rng=0).rows
     return np.mean([covering(own, rows, len(x)) for own in marks])
-
-
-def real(run, trials):
-    if not has_shared_data():
-        return
-    header("Recordings", "result")
-    for name in ("well_log", "run_log"):
-        row(name, f"covering {covering_of_marks(name):.3f}")
-    names = pd.read_csv(SHARED / "segments/changes.csv").name
-    coverings = [run(covering_of, name, 3) for name in names]
-    row(f"{len(names)} spliced series", f"covering {np.mean(coverings):.3f}")
-    units = pd.read_csv(SHARED / "conditions/turbofan.csv.gz").unit.unique()
-    worn, counts = np.transpose([run(wears, str(unit), 1)[0] for unit in units])
-    row(
-        f"{len(units)} engines", f"{percent(worn)} a bend or a trend, {np.median(counts):g} changes"
-    )
 
 
 def power(run, trials):
@@ -237,7 +221,7 @@ def speed(run, trials):
 
 
 def main():
-    studies = {each.__name__: each for each in (real, power, false_alarms, switching, speed)}
+    studies = {each.__name__: each for each in (power, false_alarms, switching, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=100)
     parser.add_argument("--only", choices=studies, nargs="+", default=list(studies))

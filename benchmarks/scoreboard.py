@@ -179,7 +179,7 @@ def change_points():
     said = f"{np.mean(ours):.2f} ({min(ours):.2f} to {max(ours):.2f})"
     yield "38 spliced series", "covering, over 3 seeds", said, f"{np.mean(theirs):.2f}"
     ours = sum(
-        changes.wears(unit, 0)[0]
+        changes.wears(unit, 0)
         for unit in pd.read_csv(SHARED / "conditions/turbofan.csv.gz").unit.unique()
     )
     theirs = sum(plain.has_a_trend(left_by_conditions(own)) for own in engines())
