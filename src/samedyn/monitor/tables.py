@@ -16,7 +16,7 @@ from samedyn.monitor.model import Model
 from samedyn.monitor.reading import Reading
 from samedyn.monitor.recent import KIND, NUMBER, SECONDS, VALUES, encoded
 from samedyn.recording.categories import labels_in, places_among
-from samedyn.recording.cells import PANDAS_LOCK, is_missing, numbers_in
+from samedyn.recording.cells import PANDAS_LOCK, is_a_word, numbers_in
 from samedyn.recording.clock_columns import ClockReader, with_time_format
 from samedyn.recording.clock_columns import clock_columns as clock_of
 from samedyn.recording.quantities import in_unit, unit_of
@@ -164,7 +164,7 @@ class TableIntake:
         """Only a channel's first cell that is no number is quoted."""
         values = numbers_in(cells)
         may_quote = cells.dtype.kind in "OU" and name not in self._quoted
-        if may_quote and (word := next(filter(_is_a_word, cells[np.isnan(values)]), None)):
+        if may_quote and (word := next(filter(is_a_word, cells[np.isnan(values)]), None)):
             self._quoted.add(name)
             notes.append(words.not_a_number(name, str(word)[:60]))
         return values
@@ -186,13 +186,9 @@ class TableIntake:
         self._has_times |= bool(is_unread.mean() < 0.5)
         for at in np.flatnonzero(is_unread) if self._has_times else ():
             cell = table.columns[self._clock.columns[-1]][at]
-            if _is_a_word(cell):
+            if is_a_word(cell):
                 rows[at, VALUES] = np.nan
                 notes += self._once([words.bad_time(cell[:60])])
-
-
-def _is_a_word(cell: object) -> bool:
-    return isinstance(cell, str) and not is_missing(cell.strip())
 
 
 def _columns(table: Table, model: Model, selection: Selection) -> tuple[list[int], list[int]]:

@@ -100,6 +100,11 @@ def is_missing(cell: str) -> bool:
     return cell.lower() in MISSING or (cell[0] == "#" and bool(re.match(SPREADSHEET_ERROR, cell)))
 
 
+def is_a_word(cell: object) -> bool:
+    """Text that does not stand for a missing value."""
+    return isinstance(cell, str) and not is_missing(cell.strip())
+
+
 def some_cells(column: Array) -> list[str]:
     """A few hundred filled cells from all along the column, as text."""
     import pandas as pd

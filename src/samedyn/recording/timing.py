@@ -8,7 +8,7 @@ import numpy as np
 from samedyn.arguments import Array
 from samedyn.errors import InputError
 from samedyn.recording import calendar
-from samedyn.recording.cells import as_numbers, is_missing
+from samedyn.recording.cells import as_numbers, is_a_word
 from samedyn.recording.clock import Clock, read_clock, read_counter
 from samedyn.recording.names import parsed
 from samedyn.recording.table import TIME, Table
@@ -76,7 +76,7 @@ def _column_clock(table: Table, clock: list[int], cells: Mapping[int, Array], ro
     times = times_of(table, clock, [cells[index] for index in clock])
     unread = np.flatnonzero(np.isnan(times.values))
     for at in unread[:100] if len(unread) < len(rows) / 2 else ():
-        if isinstance(cell := cells[clock[-1]][at], str) and not is_missing(cell.strip()):
+        if is_a_word(cell := cells[clock[-1]][at]):
             raise InputError(
                 f"{table.name}: data row {rows[at]} has {cell!r} for its {label}, which is not "
                 "like the other times. Repair it, leave the column out with --exclude or, if it "
