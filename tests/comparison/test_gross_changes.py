@@ -1,6 +1,7 @@
 """Changes that no engineer would overlook, where the test alone has too little to go on."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import samedyn as sd
@@ -72,3 +73,10 @@ def test_pairs_of_unequal_length_hold_the_level():
         return sd.compare(x, y, paired=True, rng=rng).verdict == "different"
 
     assert_seldom(alarms, 120, 0.07)
+
+
+def test_an_episode_within_one_day_of_a_long_log_has_its_date(rng):
+    hours = pd.date_range("2026-01-01", periods=2000, freq="h")
+    x, y = (pd.DataFrame({"flow": rng.normal(size=2000)}, hours) for _ in "xy")
+    y.loc["2026-02-10 03:00":"2026-02-10 14:00", "flow"] += 30
+    assert "between 2026-02-10 03:00:00 and 2026-02-10 14:00:00" in str(sd.compare(x, y, rng=0))

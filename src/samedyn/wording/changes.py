@@ -9,7 +9,7 @@ from samedyn.recording.timeline import Time
 from samedyn.wording.bands import spectral_change
 from samedyn.wording.findings import change
 from samedyn.wording.slopes import Rate
-from samedyn.wording.units import clock, deviations, in_rows, span, subject, values, when
+from samedyn.wording.units import deviations, in_rows, span, subject, values, when
 
 _MOST_IN_A_REASON = 3
 _SURE = 0.01
@@ -93,12 +93,8 @@ def more_channels(count: int) -> str:
 def brief_event(found: Finding, with_date: bool) -> str:
     assert found.rows and found.before is not None and found.after is not None
     usual, reached = values(found.before, found.after)
-    way, (start, stop) = "rose" if found.after > found.before else "fell", found.rows
-    at = span(found.rows, found.times)
-    if found.times and with_date:
-        first, last = (clock(each, True) for each in found.times)
-        between = f"between {first} and {last} (rows {start}:{stop})"
-        at = between if stop - start > 1 else when(start, found.times[0])
+    way = "rose" if found.after > found.before else "fell"
+    at = span(found.rows, found.times, with_date)
     return f"{subject(found.channel)} {way} from {usual} to {reached} {at}"
 
 

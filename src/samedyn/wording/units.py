@@ -36,14 +36,14 @@ def subject(channel: str | None) -> str:
     return f"channel {channel}" if str(channel).isdecimal() else str(channel)
 
 
-def moments(first: Time, last: Time) -> tuple[str, str]:
-    """The date is given only where the two differ in it, and fractions only for a brief span."""
+def moments(first: Time, last: Time, with_date: bool) -> tuple[str, str]:
+    """Two days always have their dates. Fractions are given only for a brief span."""
     if isinstance(first, datetime) and isinstance(last, datetime):
         if first.time() == last.time() == datetime.min.time():
             return f"{first:%Y-%m-%d}", f"{last:%Y-%m-%d}"
         is_brief = last - first < timedelta(seconds=10) and first.microsecond + last.microsecond
         precision = "milliseconds" if is_brief else "seconds"
-        if first.date() == last.date():
+        if first.date() == last.date() and not with_date:
             return first.time().isoformat(precision), last.time().isoformat(precision)
         return first.isoformat(" ", precision), last.isoformat(" ", precision)
     if isinstance(first, timedelta) and isinstance(last, timedelta):
@@ -57,13 +57,13 @@ def _of_the_day(time: timedelta) -> str:
     return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
 
 
-def span(rows: tuple[int, int], times: tuple[Time, Time] | None) -> str:
+def span(rows: tuple[int, int], times: tuple[Time, Time] | None, with_date: bool = True) -> str:
     """By the clock where there is one, and in rows as `--rows` takes them."""
     start, stop = rows
     if stop - start == 1:
-        return f"at {moments(*times)[0]} (row {start})" if times else f"at row {start}"
+        return f"at {moments(*times, with_date)[0]} (row {start})" if times else f"at row {start}"
     if times:
-        return "between {} and {} (rows {}:{})".format(*moments(*times), start, stop)
+        return "between {} and {} (rows {}:{})".format(*moments(*times, with_date), start, stop)
     return f"in rows {start}:{stop}"
 
 
@@ -76,7 +76,7 @@ def when(row: int, time: Time | None, with_date: bool = True) -> str:
 def clock(time: Time, with_date: bool) -> str:
     if with_date and isinstance(time, datetime):
         return time.isoformat(" ", "milliseconds" if time.microsecond else "seconds")
-    return moments(time, time)[0]
+    return moments(time, time, with_date)[0]
 
 
 def spans_days(first: Time | None, last: Time | None) -> bool:
